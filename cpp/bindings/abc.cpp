@@ -1,0 +1,7 @@
+#include "bindings/bindings.hpp"
+
+namespace cytobayes::bindings {
+
+void register_abc(py::module_) {}
+
+}  // namespace cytobayes::bindings

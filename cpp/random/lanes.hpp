@@ -1,0 +1,63 @@
+// One random stream in each SIMD lane.
+#pragma once
+
+#include "cytobayes/random.hpp"
+#include "simd/math.hpp"
+
+namespace cytobayes::random {
+
+// xoshiro128++ (Blackman and Vigna 2021). Copy it into a local variable around a hot loop, so that
+// its state stays in registers.
+struct LaneStreams {
+  simd::Words state[4]{};
+
+  void seed(std::size_t lane, Key key) {
+    for (int half = 0; half < 2; ++half) {
+      const Key word = split(key, half);
+      state[2 * half][lane] = static_cast<std::uint32_t>(word);
+      state[2 * half + 1][lane] = static_cast<std::uint32_t>(word >> 32);
+    }
+  }
+
+  CYTOBAYES_INLINE simd::Words bits() {
+    auto& [a, b, c, d] = state;
+    const simd::Words result = rotate(a + d, 7) + a, shifted = b << 9;
+    c ^= a;
+    d ^= b;
+    b ^= c;
+    a ^= d;
+    c ^= shifted;
+    d = rotate(d, 11);
+    return result;
+  }
+
+  // Strictly between 0 and 1.
+  CYTOBAYES_INLINE simd::Floats uniform() {
+    return simd::to_floats(simd::Ints(bits() >> 8) | 1) * 0x1p-24f;
+  }
+
+  // The Box-Muller transform, with a signed radius and half a circle. Its tails end at 6.55.
+  CYTOBAYES_INLINE simd::Floats signed_radius() {
+    const simd::Words word = bits();
+    const simd::Floats size = simd::to_floats(simd::Ints(word & 0x7fffffffu) | 1);
+    return simd::Floats(simd::Words(simd::sqrt(simd::log<-2, 31>(size))) ^ (word & 0x80000000u));
+  }
+
+  CYTOBAYES_INLINE simd::Pair direction() {
+    return simd::cos_sin(simd::to_floats(simd::Ints(bits())) * 0x1p-31f);
+  }
+
+  // Two independent standard normals in each lane.
+  CYTOBAYES_INLINE simd::Pair normals() {
+    const simd::Floats radius = signed_radius();
+    const auto [cos, sin] = direction();
+    return {radius * cos, radius * sin};
+  }
+
+ private:
+  CYTOBAYES_INLINE static simd::Words rotate(simd::Words x, int by) {
+    return (x << by) | (x >> (32 - by));
+  }
+};
+
+}  // namespace cytobayes::random

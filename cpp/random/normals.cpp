@@ -1,0 +1,28 @@
+#include "random/normals.hpp"
+
+#include <algorithm>
+
+#include "parallel/threads.hpp"
+#include "random/lanes.hpp"
+
+namespace cytobayes::random {
+
+void fill_normals(std::uint64_t seed, std::size_t streams, std::size_t draws, float* out,
+                  int threads) {
+  parallel::for_each(simd::vectors_for(streams), threads, [&](std::size_t vector) {
+    const parallel::FastFloats fast;
+    const std::size_t first = vector * simd::lanes, used = std::min(simd::lanes, streams - first);
+    LaneStreams source;
+    for (std::size_t lane = 0; lane < used; ++lane) source.seed(lane, key_of(seed, first + lane));
+    for (std::size_t draw = 0; draw < draws; draw += 2) {
+      const simd::Pair pair = source.normals();
+      for (std::size_t lane = 0; lane < used; ++lane) {
+        float* row = out + (first + lane) * draws;
+        row[draw] = pair.first[lane];
+        if (draw + 1 < draws) row[draw + 1] = pair.second[lane];
+      }
+    }
+  });
+}
+
+}  // namespace cytobayes::random

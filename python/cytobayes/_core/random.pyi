@@ -1,0 +1,3 @@
+from cytobayes._arguments import Floats
+
+def normals(seed: int, out: Floats, threads: int) -> None: ...

@@ -1,0 +1,1 @@
+"""When did each neuron fire, and which fire together?"""

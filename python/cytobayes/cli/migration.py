@@ -1,0 +1,7 @@
+"""`cytobayes migration ...`"""
+
+from cytobayes.cli.common import Commands
+
+
+def add_commands(commands: Commands) -> None:
+    pass

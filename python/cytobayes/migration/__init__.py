@@ -1,0 +1,1 @@
+"""Do these cells move with direction, or at random?"""

@@ -1,0 +1,80 @@
+"""A result as a folder: CSV tables, figures and one self-contained page."""
+
+import base64
+import io
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from importlib import resources
+from pathlib import Path
+
+import jinja2
+import pandas as pd
+from matplotlib.figure import Figure
+
+from cytobayes import _core
+from cytobayes._arguments import FilePath
+from cytobayes._result import Block, to_html
+from cytobayes._storage import replacing
+
+PAGE = "report.html"
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+@dataclass(frozen=True)
+class Illustration:
+    name: str  # of its file
+    caption: str
+    figure: Figure
+
+
+@dataclass(frozen=True)
+class Report:
+    """What a result's `report()` returns."""
+
+    title: str
+    answer: Sequence[Block]  # plain words first
+    illustrations: Sequence[Illustration]
+    diagnostics: Sequence[Block]
+    methods: Sequence[Block]  # with every setting
+    references: Sequence[str]
+    tables: Mapping[str, pd.DataFrame]  # by the name of their file; the index is not written
+
+    def write(self, folder: FilePath) -> Path:
+        """Write the tables, the figures and the page, and return the page's path."""
+        folder = Path(folder)
+        folder.mkdir(parents=True, exist_ok=True)
+        for name, table in self.tables.items():
+            with replacing(folder / f"{name}.csv") as file:
+                _inert(table).to_csv(file, index=False, float_format="%.7g", encoding="utf-8-sig")
+        pictures = []
+        for illustration in self.illustrations:
+            png = io.BytesIO()
+            illustration.figure.savefig(png, format="png", dpi=130)
+            with replacing(folder / f"{illustration.name}.png") as file:
+                file.write(png.getvalue())
+            pictures.append((illustration.caption, base64.b64encode(png.getvalue()).decode()))
+        source = resources.files(__name__).joinpath("page.html").read_text(encoding="utf-8")
+        page = jinja2.Template(source, autoescape=True).render(
+            report=self, pictures=pictures, to_html=to_html, version=_core.version
+        )
+        with replacing(folder / PAGE) as file:
+            file.write(page.encode())
+        return folder / PAGE
+
+
+def new_figure(width: float, height: float) -> Figure:
+    """A figure that pyplot does not know of, so it needs no display and no closing."""
+    return Figure(figsize=(width, height), layout="constrained")
+
+
+def _inert(table: pd.DataFrame) -> pd.DataFrame:
+    """The table with a quote before any text that a spreadsheet would run as a formula."""
+
+    def quoted(cell: object) -> object:
+        return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell
+
+    safe = table.copy(deep=False)
+    for position, dtype in enumerate(table.dtypes):
+        if not pd.api.types.is_numeric_dtype(dtype):
+            safe.isetitem(position, table.iloc[:, position].astype(object).map(quoted).to_numpy())
+    return safe.rename(columns=quoted)

@@ -1,0 +1,49 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+os.environ.setdefault("OMP_WAIT_POLICY", "passive")  # the tests share their cores
+os.environ.setdefault("MPLBACKEND", "agg")
+
+from cytobayes import _core
+
+settings.register_profile(
+    "quick",
+    derandomize=True,
+    max_examples=25,
+    deadline=None,
+    database=None,
+    suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
+)
+settings.load_profile("quick")
+
+
+@pytest.fixture
+def use_target():
+    """Switches the CPU target until the test ends; skips if this machine cannot run it."""
+
+    def use(name):
+        if name not in _core.targets():
+            pytest.skip(f"this machine does not run {name}")
+        _core.use(name)
+
+    default = _core.target
+    yield use
+    _core.use(default)
+
+
+@pytest.fixture(params=["baseline", "avx2", "avx512"])
+def target(request, use_target):
+    """Runs the test once on each CPU target."""
+    use_target(request.param)
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    """The folder of real recordings, which is not part of the project."""
+    folder = Path(__file__).parents[2] / "shared/data"
+    if not folder.is_dir():
+        pytest.skip("../shared/data is absent")
+    return folder
