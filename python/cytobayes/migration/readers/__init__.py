@@ -1,0 +1,6 @@
+"""Read cell positions from trackers' exports and from plain tables."""
+
+from cytobayes.migration.readers.positions import read_positions
+from cytobayes.migration.readers.sightings import read_sightings
+
+__all__ = ["read_positions", "read_sightings"]
