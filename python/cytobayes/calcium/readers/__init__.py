@@ -1,0 +1,52 @@
+"""Read fluorescence traces from imaging pipelines, plain tables and arrays."""
+
+from pathlib import Path
+
+from cytobayes._arguments import FilePath
+from cytobayes._reading import ReadError, blaming, check_file
+from cytobayes.calcium.readers import arrays, caiman, nwb, suite2p
+from cytobayes.calcium.readers.contents import Contents
+from cytobayes.calcium.recording import Recording
+
+__all__ = ["read"]
+
+_MOVIES = (".tif", ".tiff", ".avi", ".isxd", ".czi", ".nd2", ".sbx")
+
+
+def read(path: FilePath, *, series: str | None = None) -> Recording:
+    """Read the accepted neurons' traces, with their locations and frame rate if the file has them.
+
+    Args:
+        path: A suite2p folder or Fall.mat, a CaImAn .hdf5, an .nwb file, an Inscopix or ImageJ
+            export, a text table or workbook with a column for each neuron, or an .npy, .npz or
+            .mat file with a row for each.
+        series: Which traces to read, where an .nwb, .npz or .mat file holds several sets.
+    """
+    file = Path(path)
+    with blaming(file):
+        return _contents(file, series).recording(file)
+
+
+def _contents(path: Path, series: str | None) -> Contents:
+    suffix = path.suffix.lower()
+    if series is not None and suffix not in (".nwb", ".npz", ".mat"):
+        raise ReadError("holds one set of traces; leave out series")
+    if path.is_dir() or suite2p.is_part(path):
+        return suite2p.read_folder(path if path.is_dir() else path.parent)
+    if suffix in _MOVIES:
+        raise ReadError("is not a file of traces; extract or export those from it first")
+    check_file(path)
+    match suffix:
+        case ".npy":
+            return arrays.read_npy(path)
+        case ".npz":
+            return arrays.read_npz(path, series)
+        case ".mat":
+            return arrays.read_mat(path, series)
+        case ".nwb":
+            return nwb.read_nwb(path, series)
+        case ".h5" | ".hdf5":
+            return caiman.read_caiman(path)
+    from cytobayes.calcium.readers.tabular import read_tabular  # pandas is slow to import
+
+    return read_tabular(path)
