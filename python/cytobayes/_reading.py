@@ -1,6 +1,7 @@
 """What every file reader shares: errors that name the file, and the limit on size."""
 
 import warnings
+import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -17,26 +18,30 @@ def blaming(source: object) -> Iterator[None]:
     """Turn any failure to read `source` into a one-line `ReadError` that starts with its name."""
     try:
         yield
-    except ReadError as error:
-        raise ReadError(f"{source}: {error}") from error.__cause__
-    except (ImportError, Warning):
+    except (ImportError, Warning, KeyboardInterrupt, SystemExit):
         raise
-    except Exception as error:
-        # On damaged input the format libraries raise nearly every type of exception.
-        detail = " ".join(str(error).split())[:200] or type(error).__name__
-        raise ReadError(
-            f"{source}: cannot be read ({detail}); if it is damaged or incomplete, export it again"
-        ) from error
+    except BaseException as error:  # a panic in the Rust of the .xls reader is not an Exception
+        cause = error.__cause__ if isinstance(error, ReadError) else error
+        raise ReadError(f"{source}: {explain(error)}") from cause
 
 
-def check_file(path: Path) -> None:
-    """Refuse a path that is not a file with contents of a size that can be read."""
+def explain(error: BaseException) -> ReadError:
+    """`error` for the user. On damaged input, libraries raise nearly every type of exception."""
+    if isinstance(error, ReadError):
+        return error
+    detail = " ".join(str(error).split())[:200] or type(error).__name__
+    return ReadError(f"cannot be read ({detail}); if it is damaged or incomplete, export it again")
+
+
+def check_file(path: Path, *, read_whole: bool = True) -> None:
+    """Refuse a path that is not a file with contents, or that is too large to read whole."""
     if not path.is_file():
         raise ReadError("is a folder; name a file in it" if path.is_dir() else "no such file")
     size = path.stat().st_size
     if not size:
         raise ReadError("the file is empty; export it again")
-    check_size(size)
+    if read_whole:
+        check_size(size)
 
 
 def check_size(size: int) -> None:
@@ -48,6 +53,12 @@ def check_size(size: int) -> None:
         )
 
 
+def check_archive(path: Path) -> None:
+    """Refuse a zip file that would pass the limit once unpacked."""
+    with zipfile.ZipFile(path) as archive:
+        check_size(sum(member.file_size for member in archive.infolist()))
+
+
 def caution(source: object, message: str) -> None:
     """Warn of something in `source` that was read, but perhaps not as the user expects."""
     warnings.warn(f"{source}: {message}", stacklevel=2)
@@ -55,6 +66,6 @@ def caution(source: object, message: str) -> None:
 
 def listing(items: Iterable[object], most: int = 12) -> str:
     """The first few items, for a message."""
-    words = [str(item)[:60] for item in items]
+    words = [" ".join(str(item)[:60].split()) for item in items]
     rest = f" and {len(words) - most} more" if len(words) > most else ""
     return ", ".join(words[:most]) + rest

@@ -6,6 +6,8 @@ from collections.abc import Iterable
 MISSING = ("", "nan", "NaN", "NAN", "-nan", "NA", "na", "N/A", "n/a", "#N/A", "None", "null")
 
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d+|\.)?|[.,]\d+)([eE][+-]?\d+)?")
+# Also grouped digits, a typographic minus, and the negatives of accounts: 1 234,5 and (12).
+_ANY_NUMBER = re.compile(r"[(+\N{MINUS SIGN}-]?[.,]?\d[\d.,' \xa0\u202f]*([eE][+-]?\d+)?[)-]?")
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 
 
@@ -14,9 +16,14 @@ def is_number(cell: str) -> bool:
     return _NUMBER.fullmatch(cell) is not None
 
 
+def looks_numeric(cell: str) -> bool:
+    """Whether `cell` is meant as a number, even in a spelling that will be refused."""
+    return _ANY_NUMBER.fullmatch(cell) is not None
+
+
 def is_value(cell: str) -> bool:
-    """Whether `cell` is a number, or stands where one is missing."""
-    return is_number(cell) or (cell != "" and cell in MISSING)
+    """Whether `cell` looks like a number, or stands where one is missing."""
+    return looks_numeric(cell) or (cell != "" and cell in MISSING)
 
 
 def decimal_mark(cells: Iterable[str], separator: str = "") -> str | None:

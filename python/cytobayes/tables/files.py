@@ -1,22 +1,21 @@
 """Open a text table or a workbook."""
 
-import zipfile
 from pathlib import Path
 from typing import Literal
 
 import pandas as pd
 
 from cytobayes._lazy import optional
-from cytobayes._reading import ReadError, check_file, check_size, listing
+from cytobayes._reading import ReadError, check_archive, check_file, listing
 from cytobayes.tables.columns import squash
 from cytobayes.tables.layout import TOP_LINES, HeaderTest, find_layout
 from cytobayes.tables.table import Table
 from cytobayes.tables.text import filled_lines, parse_text
 
 # Told by content, since ImageJ saves tab-separated text as .xls.
-_EXCEL_ENGINES: dict[bytes, Literal["openpyxl", "xlrd"]] = {
+_EXCEL_ENGINES: dict[bytes, Literal["openpyxl", "calamine"]] = {
     b"PK\x03\x04": "openpyxl",
-    b"\xd0\xcf\x11\xe0": "xlrd",
+    b"\xd0\xcf\x11\xe0": "calamine",
 }
 _XLS_ROWS = 65_536
 
@@ -35,14 +34,13 @@ def read_table(path: Path, is_header: HeaderTest, *, labels: str = "", sheet: st
         text = path.read_text(encoding="utf-8-sig", errors="backslashreplace")
         return parse_text(text, is_header, labels)
 
-    optional(engine, "formats")
+    optional("openpyxl" if engine == "openpyxl" else "python_calamine", "formats")
     if engine == "openpyxl":
-        with zipfile.ZipFile(path) as archive:
-            check_size(sum(member.file_size for member in archive.infolist()))
-    with path.open("rb") as file, pd.ExcelFile(file, engine=engine) as book:
+        check_archive(path)
+    with path.open("rb") as file, pd.ExcelFile(file, engine) as book:
         name = _choose_sheet(book, is_header, sheet)
         text = _as_text(book, name)
-    if engine == "xlrd" and text.count("\n") == _XLS_ROWS:
+    if engine == "calamine" and text.count("\n") == _XLS_ROWS:
         raise ReadError(f"sheet {name!r} is full, so rows may be lost; export as .csv or .xlsx")
     return parse_text(text, is_header, labels, f"sheet {name!r}, row")
 

@@ -55,7 +55,7 @@ class Table:
         """Whether the column holds words and not one number."""
         values = self._cells(column).dropna()
         return values.dtype.kind not in "iuf" and not any(
-            cells.is_number(str(value).strip()) for value in values.unique()
+            cells.looks_numeric(str(value).strip()) for value in values.unique()
         )
 
     def numbers(self, column: Column) -> NDArray[np.float64]:
@@ -70,7 +70,7 @@ class Table:
     def labels(self, column: Column) -> "pd.Series[int] | pd.Series[str]":
         """The column as identifiers: integers if they all are, or else text. Some may be NA."""
         codes, distinct = pd.factorize(self._cells(column))
-        names = pd.Series(distinct.astype(str), dtype="string").str.strip()
+        names = pd.Series(distinct.astype(str), dtype="string").str.strip().str.normalize("NFC")
         names = names.mask(names.isin(cells.MISSING))
         whole = names.str.extract(r"^(0|-?[1-9][0-9]{0,17})(?:[.,]0+)?$", expand=False)
         labels = whole.astype("Int64") if whole.count() == names.count() else whole.fillna(names)

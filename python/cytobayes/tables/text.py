@@ -15,12 +15,15 @@ from cytobayes.tables.layout import HeaderTest, Layout, find_layout, split
 from cytobayes.tables.table import Table
 
 _BLANK = ' \t,;"`\x1a'
+_OPEN_QUOTE = re.compile(r'(^|[,;\t ])"([^"]|"")*$')
 _TOO_WIDE = "quote any cell that holds the separator, and name every column"
 
 
 def filled_lines(text: str) -> tuple[list[str], NDArray[np.intp]]:
     """The lines that hold more than separators, and their line numbers."""
     lines = text.split("\n")
+    if '"' in text:
+        _join_wrapped_cells(lines)
     filled = [bool(line.strip(_BLANK)) for line in lines]
     return list(compress(lines, filled)), np.flatnonzero(filled) + 1
 
@@ -53,6 +56,17 @@ def parse_text(text: str, is_header: HeaderTest, labels: str, row_word: str = "l
     return table
 
 
+def _join_wrapped_cells(lines: list[str]) -> None:
+    """Put a row whose quoted cell holds line breaks on its first line, and blank the others."""
+    start = None
+    for index in [i for i, line in enumerate(lines) if line.count('"') % 2]:
+        if start is not None:
+            lines[start : index + 1] = [" ".join(lines[start : index + 1]), *[""] * (index - start)]
+            start = None
+        elif _OPEN_QUOTE.search(lines[index]):
+            start = index
+
+
 def _is_cut_short(lines: list[str], separator: str) -> bool:
     *before, last = [len(split(line, separator)) for line in lines[-20:]]
     return last < min(before, default=0)
@@ -67,7 +81,7 @@ def _read_rows(
             sep=r"\s+" if layout.separator == " " else layout.separator,
             decimal=layout.decimal or ".",
             names=range(len(layout.columns)),
-            dtype=dict.fromkeys(as_typed, "category"),
+            dtype=dict.fromkeys(as_typed, object),
             na_values=cells.MISSING,
             keep_default_na=False,
             skipinitialspace=True,

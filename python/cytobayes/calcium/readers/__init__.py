@@ -6,10 +6,12 @@ from cytobayes._arguments import FilePath
 from cytobayes._reading import ReadError, blaming, check_file
 from cytobayes.calcium.readers import arrays, caiman, nwb, suite2p
 from cytobayes.calcium.readers.contents import Contents
+from cytobayes.calcium.readers.isolation import isolated
 from cytobayes.calcium.recording import Recording
 
 __all__ = ["read"]
 
+_HDF5 = (".nwb", ".h5", ".hdf5")
 _MOVIES = (".tif", ".tiff", ".avi", ".isxd", ".czi", ".nd2", ".sbx")
 
 
@@ -35,18 +37,18 @@ def _contents(path: Path, series: str | None) -> Contents:
         return suite2p.read_folder(path if path.is_dir() else path.parent)
     if suffix in _MOVIES:
         raise ReadError("is not a file of traces; extract or export those from it first")
-    check_file(path)
+    check_file(path, read_whole=suffix not in _HDF5)  # these may hold the movie too
     match suffix:
         case ".npy":
             return arrays.read_npy(path)
         case ".npz":
             return arrays.read_npz(path, series)
         case ".mat":
-            return arrays.read_mat(path, series)
+            return isolated(arrays.read_mat, path, series)
         case ".nwb":
-            return nwb.read_nwb(path, series)
+            return isolated(nwb.read_nwb, path, series)
         case ".h5" | ".hdf5":
-            return caiman.read_caiman(path)
+            return isolated(caiman.read_caiman, path)
     from cytobayes.calcium.readers.tabular import read_tabular  # pandas is slow to import
 
     return read_tabular(path)

@@ -1,6 +1,5 @@
 """NumPy and MATLAB files, whose variables are told apart by name."""
 
-import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cytobayes._lazy import optional
-from cytobayes._reading import ReadError, caution, check_size, listing
+from cytobayes._reading import ReadError, caution, check_archive, listing
 from cytobayes.calcium.readers import suite2p
 from cytobayes.calcium.readers.contents import Contents
 
@@ -29,8 +28,7 @@ def read_npy(path: Path) -> Contents:
 
 def read_npz(path: Path, series: str | None) -> Contents:
     """Read an archive of named arrays."""
-    with zipfile.ZipFile(path) as archive:
-        check_size(sum(member.file_size for member in archive.infolist()))
+    check_archive(path)
     with _refusing_pickles(), path.open("rb") as file, np.load(file) as variables:
         return _from_variables(variables, series, path)
 

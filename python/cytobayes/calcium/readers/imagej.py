@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cytobayes._lazy import optional
-from cytobayes._reading import ReadError, blaming, caution
+from cytobayes._reading import ReadError, blaming, caution, check_archive
 from cytobayes.calcium.readers.contents import Contents
 from cytobayes.tables import Column, Table
 
@@ -70,6 +70,7 @@ def _roi_centres(names: list[str], path: Path) -> NDArray[np.float64] | None:
     if archive is None:
         return None
     with blaming(archive.name):
+        check_archive(archive)
         rois = optional("roifile", "formats").roiread(archive)
         by_name = {roi.name: roi for roi in rois}
         # A number is a place among the ROIs measured, so it says nothing if some were not.

@@ -35,6 +35,11 @@ def cell_details(
         with blaming(props[0].name):
             listed, locations = _read_props(props[0], [cell.header for cell in cells])
         statuses = statuses if any(statuses) else listed
+    unclear = [
+        cell for cell, status in zip(cells, statuses, strict=True) if status not in _STATUSES
+    ]
+    if unclear and any(statuses):
+        raise ReadError(f"the status of {listing(unclear)} is not one of {listing(_STATUSES)}")
     if "accepted" in statuses:
         return [status == "accepted" for status in statuses], locations
     return [status != "rejected" for status in statuses], locations

@@ -58,8 +58,12 @@ def _clocks(table: Table, columns: list[Column]) -> list[Column]:
 
 def _rate_hz(table: Table, clocks: list[Column], path: Path) -> float | None:
     """Check that the rows are frames in order. Only times with a unit give a rate."""
-    usable = [clock for clock in clocks if not table.is_text(clock) and not table.is_empty(clock)]
-    unit_of = {clock: clock.unit or units.known_unit(clock.name) or "" for clock in usable}
+    unit_of = {clock: clock.unit or units.known_unit(clock.name) or "" for clock in clocks}
+    usable = [
+        clock
+        for clock in clocks
+        if not table.is_empty(clock) and (unit_of[clock] or not table.is_text(clock))
+    ]
     if not usable:
         if (skips := np.diff(table.rows.index) > 1).any():
             caution(

@@ -139,10 +139,12 @@ def _unit_in_cells(table: Table, form: Format) -> str | None:
     column = _filled_column(table, form, "unit")
     if column is None:
         return None
-    stated = {units.known_unit(str(u)) or str(u) for u in table.labels(column).dropna().unique()}
-    if len(stated) > 1:
-        raise ReadError(f"{column} holds several units ({listing(sorted(stated))}); use one")
-    return stated.pop() if stated else None
+    typed = table.labels(column)
+    meant = {text: units.known_unit(str(text)) or str(text) for text in typed.dropna().unique()}
+    first = next(iter(meant.values()), None)
+    other = typed.isin([text for text, unit in meant.items() if unit != first]).to_numpy()
+    table.refuse(other, column, f"changes from {first!r}; give all positions in one unit")
+    return first
 
 
 def _add_labels(spots: pd.DataFrame, table: Table, form: Format) -> None:
