@@ -16,7 +16,7 @@ from cytobayes import calcium
 from cytobayes.migration.readers import read_sightings
 
 LIMIT = 3
-REPEATS = 3
+REPEATS = 5
 
 Reader = Callable[[Path], object]
 
@@ -36,6 +36,9 @@ def cases(rows: int) -> Iterator[tuple[str, str, Reader, Reader]]:
         read_sightings,
         lambda path: pd.read_csv(path, sep=";", decimal=","),
     )
+    yield "positions, empty rows", text.replace(",1999\n", ",1999\n\n"), read_sightings, pd.read_csv
+    named = plain.assign(track_id="cell_" + plain["track_id"].astype(str))
+    yield "positions, named tracks", named.to_csv(index=False), read_sightings, pd.read_csv
     distances = plain[["time_min", "x_um"]].rename(columns={"x_um": "distance_um"})
     yield "distances alone", distances.to_csv(index=False), read_sightings, pd.read_csv
 

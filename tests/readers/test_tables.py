@@ -1,6 +1,7 @@
 """A table as people save or type it reads as the clean one does, or is refused with its cause."""
 
 import re
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -69,6 +70,38 @@ def test_traces_do_not_depend_on_spelling(write, spelling):
     assert found.rate_hz == pytest.approx(20)
 
 
+ENDINGS = {
+    "ordinary": "",
+    "blank lines": "\n,,,\n\t\n```\n",
+    "lost cell": "NaN,NaN,NaN,NaN\n\n1,2,3,4\n",
+    "labels like numbers": "1,2,3,1.1\n1,2,3,1.10\n",
+    "labels in words": "1,2,3,007\n1,2,3,a\n",
+    "word": "\n1,far,3,4\n",
+    "wide row": "1,2,3,4,5\n",
+    "wrapped cell": '1,2,3,"a\nb"\n1,,3,4\n',
+    "cut off": "1,2,3",
+}
+
+
+@pytest.mark.parametrize(
+    ("spelling", "ending"),
+    [*((name, "ordinary") for name in SPELLINGS), *(("capitals", name) for name in ENDINGS)],
+)
+def test_a_long_file_reads_the_same_by_the_quick_way(write, monkeypatch, spelling, ending):
+    path = write(SPELLINGS[spelling](PLAIN + PLAIN.split("\n", 1)[1] * 90 + ENDINGS[ending]))
+
+    def outcome():
+        with warnings.catch_warnings(record=True, action="always") as caught:
+            try:
+                return read_positions(path).to_csv(), [str(w.message) for w in caught]
+            except ValueError as refusal:
+                return str(refusal)
+
+    quick = outcome()
+    monkeypatch.setattr("cytobayes.tables.text._read_directly", lambda *_: None)
+    assert quick == outcome()
+
+
 def test_micro_sign_of_a_windows_code_page_is_not_lost(write):
     path = write(PLAIN.replace("_um", " (µm)"), encoding="cp1252")
     assert read_positions(path).attrs["units"] == {"time": "min", "x": "µm", "y": "µm"}
@@ -93,6 +126,7 @@ def test_micro_sign_of_a_windows_code_page_is_not_lost(write):
         ("time,x,X,y\n0,1,2,3\n", "columns 2 and 3.*keep one"),
         ("time,x,y\n0,1\0\0,2\n", "not UTF-8 text"),
         ("a,b\n1,2\n", "no positions in its columns \\('a', 'b'\\)"),
+        ("time,distance\n1,\n", "'distance' has no values"),
         ("x,y\n1,2\n", "no times"),
     ],
 )

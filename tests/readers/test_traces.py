@@ -148,6 +148,7 @@ def test_imagej_measurements_of_one_roi_are_one_neuron(write):
         ("", "{0} {1} {2}", None, "0 1 2"),
         ("", "{seconds},{0},{1},{2}", None, "0 1 2"),
         (",0,1,2", "{slice},{0},{1},{2}", None, "0 1 2"),
+        ("14,20,31", "{0},{1},{2}", None, "14 20 31"),
         ("time,7,8,9", "{seconds},{0},{1},{2}", None, "7 8 9"),
         ("Frame,Time (ms),a,b,c", "{slice},{slice}00,{0},{1},{2}", 10, "a b c"),
         ("Mouse 1,,\na,b,c", "{0},{1},{2}", None, "a b c"),

@@ -9,8 +9,9 @@ from cytobayes._lazy import optional
 from cytobayes._reading import ReadError, check_archive, check_file, listing
 from cytobayes.tables.columns import squash
 from cytobayes.tables.layout import TOP_LINES, HeaderTest, find_layout
+from cytobayes.tables.lines import filled_lines
 from cytobayes.tables.table import Table
-from cytobayes.tables.text import filled_lines, parse_text
+from cytobayes.tables.text import parse_text, read_text
 
 # Told by content, since ImageJ saves tab-separated text as .xls.
 _EXCEL_ENGINES: dict[bytes, Literal["openpyxl", "calamine"]] = {
@@ -31,8 +32,7 @@ def read_table(path: Path, is_header: HeaderTest, *, labels: str = "", sheet: st
     with path.open("rb") as file:
         engine = _EXCEL_ENGINES.get(file.read(4))
     if engine is None:
-        text = path.read_text(encoding="utf-8-sig", errors="backslashreplace")
-        return parse_text(text, is_header, labels)
+        return read_text(path, is_header, labels)
 
     optional("openpyxl" if engine == "openpyxl" else "python_calamine", "formats")
     if engine == "openpyxl":

@@ -3,7 +3,7 @@
 import csv
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from cytobayes.tables import cells
 from cytobayes.tables.columns import Column
@@ -105,7 +105,9 @@ def _first_numeric_row(rows: list[list[str]]) -> int:
 def _likeliest_header(rows: list[list[str]]) -> int | None:
     """The row above the numbers that gives most columns a name of their own."""
     first = _first_numeric_row(rows)
-    if _counts_columns(rows[first]) and not any(_filled(row) > 1 for row in rows[:first]):
+    if _numbers_columns(*rows[first : first + 3]) and not any(
+        _filled(row) > 1 for row in rows[:first]
+    ):
         return first
     if not any(map(cells.is_value, rows[first])):
         return 0
@@ -117,12 +119,16 @@ def _likeliest_header(rows: list[list[str]]) -> int | None:
     return names.index(max(names)) if any(names) else None
 
 
-def _counts_columns(row: list[str]) -> bool:
-    """Whether the row is 0, 1, 2... or 1, 2, 3..., as pandas names columns by default."""
+def _numbers_columns(row: list[str], *below: list[str]) -> bool:
+    """Whether the row is 0, 1, 2... as pandas writes it, or rising ids above decimal numbers."""
     names = [cell for cell in row if cell]
-    return len(names) > 1 and any(
-        names == [str(start + i) for i in range(len(names))] for start in (0, 1)
-    )
+    if len(names) < 2 or not all(map(str.isdecimal, names)):
+        return False
+    steps = {int(right) - int(left) for left, right in pairwise(names)}
+    if steps == {1} and int(names[0]) <= 1:
+        return True
+    decimals = cells.decimal_mark((cell for line in below for cell in line[1:]), ";")
+    return len(names) > 2 and min(steps) > 0 and decimals is not None
 
 
 def _is_note(row: list[str]) -> bool:

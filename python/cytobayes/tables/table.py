@@ -49,13 +49,13 @@ class Table:
 
     def is_empty(self, column: Column) -> bool:
         """Whether the column has no values at all."""
-        return bool(self.missing(column).all())
+        return bool(self._cells(column).iloc[:1].isna().all() and self.missing(column).all())
 
     def is_text(self, column: Column) -> bool:
         """Whether the column holds words and not one number."""
-        values = self._cells(column).dropna()
+        values = self._cells(column)
         return values.dtype.kind not in "iuf" and not any(
-            cells.looks_numeric(str(value).strip()) for value in values.unique()
+            cells.looks_numeric(str(value).strip()) for value in values.dropna().unique()
         )
 
     def numbers(self, column: Column) -> NDArray[np.float64]:
@@ -69,10 +69,17 @@ class Table:
 
     def labels(self, column: Column) -> "pd.Series[int] | pd.Series[str]":
         """The column as identifiers: integers if they all are, or else text. Some may be NA."""
-        codes, distinct = pd.factorize(self._cells(column))
+        values = self._cells(column)
+        if values.dtype.kind in "if":
+            numbers, missing = values.to_numpy(na_value=0), self.missing(column)
+            with np.errstate(invalid="ignore"):
+                integers = numbers.astype(np.int64)
+            if (integers == numbers).all():
+                return pd.Series(pd.arrays.IntegerArray(integers, missing.copy()))
+        codes, distinct = pd.factorize(values)
         names = pd.Series(distinct.astype(str), dtype="string").str.strip().str.normalize("NFC")
         names = names.mask(names.isin(cells.MISSING))
-        whole = names.str.extract(r"^(0|-?[1-9][0-9]{0,17})(?:[.,]0+)?$", expand=False)
+        whole = names.str.extract(r"^(-?[0-9]{1,18})(?:[.,]0+)?$", expand=False)
         labels = whole.astype("Int64") if whole.count() == names.count() else whole.fillna(names)
         return pd.Series(labels.array.take(codes, allow_fill=True))
 

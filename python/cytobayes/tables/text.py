@@ -2,36 +2,35 @@
 
 import io
 import re
-from collections.abc import Collection
-from itertools import compress
+import warnings
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from cytobayes._reading import ReadError, listing
+from cytobayes._reading import ReadError, explain, listing
 from cytobayes.tables import cells
-from cytobayes.tables.layout import HeaderTest, Layout, find_layout, split
+from cytobayes.tables.layout import TOP_LINES, HeaderTest, Layout, find_layout, split
+from cytobayes.tables.lines import filled_lines, is_blank
 from cytobayes.tables.table import Table
 
-_BLANK = ' \t,;"`\x1a'
-_OPEN_QUOTE = re.compile(r'(^|[,;\t ])"([^"]|"")*$')
 _TOO_WIDE = "quote any cell that holds the separator, and name every column"
 
 
-def filled_lines(text: str) -> tuple[list[str], NDArray[np.intp]]:
-    """The lines that hold more than separators, and their line numbers."""
-    lines = text.split("\n")
-    if '"' in text:
-        _join_wrapped_cells(lines)
-    filled = [bool(line.strip(_BLANK)) for line in lines]
-    return list(compress(lines, filled)), np.flatnonzero(filled) + 1
+def read_text(path: Path, is_header: HeaderTest, labels: str) -> Table:
+    """The table in a text file."""
+    content = path.read_bytes()
+    if b"\0" in content:
+        raise ReadError("is not UTF-8 text, or is damaged; save it as CSV (UTF-8)")
+    return _read_directly(path, content, is_header, labels) or parse_text(
+        _decode(content), is_header, labels
+    )
 
 
 def parse_text(text: str, is_header: HeaderTest, labels: str, row_word: str = "line") -> Table:
     """The table in `text`. Columns whose name matches one of `labels` are kept as typed."""
-    if "\0" in text:
-        raise ReadError("is not UTF-8 text, or is damaged; save it as CSV (UTF-8)")
     lines, numbers = filled_lines(text)
     if not lines:
         raise ReadError("holds no rows of data")
@@ -39,32 +38,73 @@ def parse_text(text: str, is_header: HeaderTest, labels: str, row_word: str = "l
     lines, numbers = lines[layout.first_row :], numbers[layout.first_row :]
     if not lines:
         raise ReadError(f"holds no rows of numbers under its header ({listing(layout.columns)})")
-    if not text.endswith("\n") and _is_cut_short(lines, layout.separator):
+    if not text.endswith(("\n", "\r")) and _is_cut_short(lines, layout.separator):
         raise ReadError(f"line {numbers[-1]} stops short, as if the file were cut off")
+    try:
+        rows = _read_csv(
+            io.BytesIO("\n".join(lines).encode()),
+            layout,
+            dtype=dict.fromkeys(_label_columns(layout, labels), object),
+            low_memory=False,
+        )
+    except pd.errors.ParserError as error:
+        raise _in_line_numbers(error, numbers, layout) from error
+    return _table(rows.set_axis(numbers[: len(rows)]), layout, row_word)
 
+
+def _read_directly(path: Path, content: bytes, is_header: HeaderTest, labels: str) -> Table | None:
+    """What `parse_text` would give for a long file, several times sooner, or None if in doubt.
+
+    pandas reads fastest from the path. That is sound as long as each line gives it one row.
+    """
+    ends = np.flatnonzero(np.frombuffer(content, np.uint8) == ord("\n"))
+    if len(ends) <= 2 * TOP_LINES:
+        return None
+    top, numbers = filled_lines(_decode(content[: ends[2 * TOP_LINES]]))
+    if len(top) < TOP_LINES:
+        return None
+    layout = find_layout(top, is_header)
+    first = int(numbers[layout.first_row])
+    try:
+        with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+            rows = _read_csv(path, layout, skiprows=first - 1, skip_blank_lines=False)
+    except (pd.errors.ParserError, UnicodeDecodeError):
+        return None
+
+    unended = not content.endswith(b"\n")
+    if (
+        len(rows) != len(ends) + unended - first + 1
+        or (unended and rows.iloc[-1].isna().any())
+        or any("mixed" in pd.api.types.infer_dtype(rows[index]) for index in rows)
+        or any(_has_fractions(rows[index]) for index in _label_columns(layout, labels))
+    ):
+        return None
+    rows.index = pd.RangeIndex(first, first + len(rows))
+
+    def text_of(line: int) -> str:
+        return _decode(content[ends[line - 2] if line > 1 else 0 : ends[line - 1] + 1])
+
+    # A row of NaN is a dropped frame and stays, so only its text tells that a row is blank.
+    unfilled = rows.index[rows.iloc[:, min(1, len(layout.columns) - 1)].isna()]
+    blank = [line for line in unfilled if is_blank(text_of(line))]
+    if blank:
+        keep = np.ones(len(rows), bool)
+        keep[np.subtract(blank, first)] = False
+        rows = rows.loc[keep]
+    return _table(rows, layout, "line")
+
+
+def _decode(content: bytes) -> str:
+    return content.decode("utf-8-sig", errors="backslashreplace")
+
+
+def _label_columns(layout: Layout, labels: str) -> list[int]:
     pattern = re.compile("|".join(labels.split()))
-    as_typed = [c.index for c in layout.columns if c.name and pattern.fullmatch(c.name)]
-    rows = _read_rows(lines, numbers, layout, as_typed)
-    table = Table(layout.columns, rows.set_axis(numbers[: len(rows)]), row_word, layout.decimal)
-    if layout.header_width:
-        beyond = rows.iloc[:, layout.header_width :].notna().to_numpy().any(axis=1)
-        if beyond.any():
-            raise ReadError(
-                f"{table.place(beyond.argmax())} has more fields than the header's "
-                f"{layout.header_width}; {_TOO_WIDE}"
-            )
-    return table
+    return [c.index for c in layout.columns if c.name and pattern.fullmatch(c.name)]
 
 
-def _join_wrapped_cells(lines: list[str]) -> None:
-    """Put a row whose quoted cell holds line breaks on its first line, and blank the others."""
-    start = None
-    for index in [i for i, line in enumerate(lines) if line.count('"') % 2]:
-        if start is not None:
-            lines[start : index + 1] = [" ".join(lines[start : index + 1]), *[""] * (index - start)]
-            start = None
-        elif _OPEN_QUOTE.search(lines[index]):
-            start = index
+def _has_fractions(column: "pd.Series[Any]") -> bool:
+    return column.dtype.kind == "f" and bool((np.floor(column.to_numpy()) < column).any())
 
 
 def _is_cut_short(lines: list[str], separator: str) -> bool:
@@ -72,30 +112,38 @@ def _is_cut_short(lines: list[str], separator: str) -> bool:
     return last < min(before, default=0)
 
 
-def _read_rows(
-    lines: list[str], numbers: NDArray[np.intp], layout: Layout, as_typed: Collection[int]
-) -> pd.DataFrame:
-    try:
-        return pd.read_csv(
-            io.BytesIO("\n".join(lines).encode()),
-            sep=r"\s+" if layout.separator == " " else layout.separator,
-            decimal=layout.decimal or ".",
-            names=range(len(layout.columns)),
-            dtype=dict.fromkeys(as_typed, object),
-            na_values=cells.MISSING,
-            keep_default_na=False,
-            skipinitialspace=True,
-            low_memory=False,
+def _read_csv(source: Path | io.BytesIO, layout: Layout, **options: Any) -> pd.DataFrame:
+    rows: pd.DataFrame = pd.read_csv(
+        source,
+        sep=r"\s+" if layout.separator == " " else layout.separator,
+        decimal=layout.decimal or ".",
+        names=range(len(layout.columns)),
+        na_values=cells.MISSING,
+        keep_default_na=False,
+        skipinitialspace=True,
+        **options,
+    )
+    return rows
+
+
+def _in_line_numbers(error: Exception, numbers: NDArray[np.intp], layout: Layout) -> ReadError:
+    """pandas's complaint, which counts only the lines that it was given."""
+    if wide := re.search(r"line (\d+), saw (\d+)", str(error)):
+        return ReadError(
+            f"line {numbers[int(wide[1]) - 1]} has {wide[2]} fields, and the table "
+            f"{len(layout.columns)}; {_TOO_WIDE}"
         )
-    except pd.errors.ParserError as error:
-        # pandas counts only the lines that it was given.
-        if wide := re.search(r"line (\d+), saw (\d+)", str(error)):
+    if unclosed := re.search(r"starting at row (\d+)", str(error)):
+        return ReadError(f"line {numbers[int(unclosed[1])]} opens a quote that is never closed")
+    return explain(error)
+
+
+def _table(rows: pd.DataFrame, layout: Layout, row_word: str) -> Table:
+    table = Table(layout.columns, rows, row_word, layout.decimal)
+    for column in layout.columns[layout.header_width or len(layout.columns) :]:
+        if not table.is_empty(column):
             raise ReadError(
-                f"line {numbers[int(wide[1]) - 1]} has {wide[2]} fields, and the table "
-                f"{len(layout.columns)}; {_TOO_WIDE}"
-            ) from error
-        if unclosed := re.search(r"starting at row (\d+)", str(error)):
-            raise ReadError(
-                f"line {numbers[int(unclosed[1])]} opens a quote that is never closed"
-            ) from error
-        raise
+                f"{table.place(table.missing(column).argmin())} has more fields than the "
+                f"header's {layout.header_width}; {_TOO_WIDE}"
+            )
+    return table

@@ -24,9 +24,8 @@ def read(path: FilePath, *, series: str | None = None) -> Recording:
             .mat file with a row for each.
         series: Which traces to read, where an .nwb, .npz or .mat file holds several sets.
     """
-    file = Path(path)
-    with blaming(file):
-        return _contents(file, series).recording(file)
+    with blaming(path):
+        return _contents(Path(path), series).recording(Path(path))
 
 
 def _contents(path: Path, series: str | None) -> Contents:

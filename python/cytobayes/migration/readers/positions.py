@@ -1,6 +1,5 @@
 """Take times, positions and tracks out of a table, in the units that it has them in."""
 
-import os
 from pathlib import Path
 
 import numpy as np
@@ -37,7 +36,7 @@ def read_positions(source: Source) -> pd.DataFrame:
 
 def name_of(source: Source) -> str:
     """What messages call `source`."""
-    return "the DataFrame" if isinstance(source, pd.DataFrame) else os.fspath(source)
+    return "the DataFrame" if isinstance(source, pd.DataFrame) else str(source)
 
 
 def read_spots(source: Source) -> pd.DataFrame:
@@ -84,6 +83,8 @@ def _length_columns(table: Table, form: Format) -> dict[str, Column]:
             "has no positions (TrackObjects_TrajectoryX and Y are steps); "
             "export Location_Center_X and Location_Center_Y from CellProfiler too"
         )
+    if empty := form.column("x", table.columns) or form.column("distance", table.columns):
+        raise ReadError(f"{empty} has no values")
     raise ReadError(
         f"has no positions in its columns ({listing(table.columns)}); it needs a header such as "
         "time_min, x_um, y_um or time_min, distance_um, or a tracker's table of spots"
