@@ -74,3 +74,8 @@ def test_a_fit_of_other_data_leaves_no_file(source, tmp_path, changes, cause):
     with pytest.raises(ValueError, match=cause):
         calcium.write_nwb(spikes(**changes), source, tmp_path / "results.nwb")
     assert not list(tmp_path.iterdir())
+
+
+def test_what_is_not_a_fit_is_refused(source, tmp_path):
+    with pytest.raises(ValueError, match="fit is a ndarray"):
+        calcium.write_nwb(samples.TRACES, source, tmp_path / "results.nwb")

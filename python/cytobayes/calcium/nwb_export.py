@@ -4,7 +4,7 @@ import shutil
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -21,6 +21,7 @@ _SERIES = {
 }
 
 
+@runtime_checkable
 class Spikes(Protocol):
     """What the results of `fit` and `deconvolve` have in common."""
 
@@ -52,6 +53,11 @@ def write_nwb(
         series: As it was passed to `read`.
         overwrite: Whether to replace an existing `destination`.
     """
+    if not isinstance(fit, Spikes):
+        raise ValueError(
+            f"fit is a {type(fit).__name__}; it must be a result of calcium.fit or "
+            "calcium.deconvolve for the whole recording"
+        )
     source, destination = Path(source), Path(destination)
     with blaming(source):
         check_file(source, read_whole=False)
