@@ -19,6 +19,19 @@ struct LaneStreams {
     }
   }
 
+  // Lane i gets the stream split(key, first + i).
+  static LaneStreams numbered(Key key, std::size_t first) {
+    std::uint32_t words[4][simd::lanes];
+    for (std::size_t lane = 0; lane < simd::lanes; ++lane) {
+      for (int part = 0; part < 4; ++part) {
+        const Key word = split(split(key, first + lane), part / 2);
+        words[part][lane] = static_cast<std::uint32_t>(word >> (part % 2 * 32));
+      }
+    }
+    return {std::bit_cast<simd::Words>(words[0]), std::bit_cast<simd::Words>(words[1]),
+            std::bit_cast<simd::Words>(words[2]), std::bit_cast<simd::Words>(words[3])};
+  }
+
   CYTOBAYES_INLINE simd::Words bits() {
     auto& [a, b, c, d] = state;
     const simd::Words result = rotate(a + d, 7) + a, shifted = b << 9;

@@ -88,6 +88,19 @@ CYTOBAYES_INLINE Floats sqrt(Floats x) {
 #endif
 }
 
+// Bit i is set where lane i of the mask is.
+CYTOBAYES_INLINE unsigned lane_bits(Ints mask) {
+#if defined(__AVX512F__)
+  return _mm512_movepi32_mask(__m512i(mask));
+#elif defined(__AVX2__)
+  return static_cast<unsigned>(_mm256_movemask_ps(__m256(mask)));
+#else
+  unsigned bits = 0;
+  for (std::size_t lane = 0; lane < lanes; ++lane) bits |= (mask[lane] & 1u) << lane;
+  return bits;
+#endif
+}
+
 CYTOBAYES_INLINE Floats gather(const float* table, Ints index) {
   Floats x{};
   for (std::size_t lane = 0; lane < lanes; ++lane) x[lane] = table[index[lane]];

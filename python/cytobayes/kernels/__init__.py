@@ -3,6 +3,27 @@
 Inputs may have any real dtype and any strides, and are copied only if they must be.
 """
 
+from cytobayes.kernels.calcium import (
+    calcium_log_likelihood,
+    calcium_paths,
+    calcium_steps,
+    calcium_update,
+    central_partition,
+    label_log_weights,
+    similarity,
+)
+from cytobayes.kernels.calcium_model import CalciumModel, CalciumState
 from cytobayes.kernels.random import normals
 
-__all__ = ["normals"]
+__all__ = [
+    "CalciumModel",
+    "CalciumState",
+    "calcium_log_likelihood",
+    "calcium_paths",
+    "calcium_steps",
+    "calcium_update",
+    "central_partition",
+    "label_log_weights",
+    "normals",
+    "similarity",
+]

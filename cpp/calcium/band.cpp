@@ -1,0 +1,71 @@
+#include "calcium/band.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace cytobayes::calcium {
+
+void Band::factor() {
+  double* const entries = entries_.data();
+  each_row(size_, width_, [&](std::size_t i, auto reach, std::size_t stride) {
+    double* row = entries + i * stride;
+    for (std::size_t back = reach; back > 0; --back) {  // first L D, from the left
+      const double* above = row - back * stride;
+      double entry = row[back];
+      for (std::size_t k = reach; k > back; --k) entry -= row[k] * above[k - back];
+      row[back] = entry;
+    }
+    double pivot = row[0];
+    for (std::size_t back = reach; back > 0; --back) {
+      const double inverse = *(row - back * stride);
+      pivot -= row[back] * row[back] * inverse, row[back] *= inverse;
+    }
+    row[0] = 1 / pivot;
+  });
+}
+
+void Band::substitute_back(Vector& x) const {
+  each_row(size_, width_, [&](std::size_t from_end, auto reach, std::size_t stride) {
+    const std::size_t i = size_ - 1 - from_end;
+    double value = x[i];
+    for (std::size_t k = reach; k > 0; --k) value -= entries_[(i + k) * stride + k] * x[i + k];
+    x[i] = value;
+  });
+}
+
+Vector Band::solve(Vector x) const {
+  each_row(size_, width_, [&](std::size_t i, auto reach, std::size_t stride) {
+    double value = x[i];
+    for (std::size_t k = reach; k > 0; --k) value -= entries_[i * stride + k] * x[i - k];
+    x[i] = value;
+  });
+  for (std::size_t i = 0; i < size_; ++i) x[i] *= entries_[i * (width_ + 1)];
+  substitute_back(x);
+  return x;
+}
+
+Vector Band::colour(Vector white) const {
+  for (std::size_t i = 0; i < size_; ++i) white[i] *= std::sqrt(entries_[i * (width_ + 1)]);
+  substitute_back(white);
+  return white;
+}
+
+Vector Band::whiten(const Vector& x) const {
+  Vector white = x;
+  each_row(size_, width_, [&](std::size_t i, auto reach, std::size_t stride) {
+    for (std::size_t k = reach; k > 0; --k) white[i - k] += entries_[i * stride + k] * x[i];
+  });
+  for (std::size_t i = 0; i < size_; ++i) white[i] /= std::sqrt(entries_[i * (width_ + 1)]);
+  return white;
+}
+
+double Band::log_determinant() const {
+  double total = 0, product = 1;
+  for (std::size_t i = 0; i < size_; ++i) {
+    product *= entries_[i * (width_ + 1)];
+    if (i % 8 == 7) total += std::log(product), product = 1;
+  }
+  return -(total + std::log(product));
+}
+
+}  // namespace cytobayes::calcium

@@ -1,0 +1,88 @@
+#include "calcium/chain.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+namespace cytobayes::calcium {
+
+double Fit::log_likelihood(double at_log_noise, double at_log_gain) const {
+  const double shrink = std::exp(log_noise - at_log_noise);
+  const double excess = shrink - std::exp(at_log_gain - log_gain);
+  const double squares =
+      shrink * shrink * residual + 2 * shrink * excess * cross + excess * excess * signal;
+  return -0.5 * (squares + log_determinant) - observed * at_log_noise;
+}
+
+Chain::Chain(Model from_model, State from_state, random::Key from_key, int on_threads)
+    : model(std::move(from_model)),
+      state(std::move(from_state)),
+      key(from_key),
+      threads(on_threads),
+      random(key),
+      sizes(model.traces.rows(), model.frames()) {
+  check(model, state);
+  state.steps.resize((kOwn + model.neurons()) * kTraits, 0.1);
+  write_sizes(state.amplitudes);
+}
+
+std::size_t Chain::pick(const Vector& weights) {
+  double left = random.uniform() * std::accumulate(weights.begin(), weights.end(), 0.0);
+  std::size_t chosen = 0;
+  for (std::size_t index = 0; index < weights.size() && left > 0; ++index) {
+    if (weights[index] > 0) chosen = index, left -= weights[index];
+  }
+  return chosen;
+}
+
+// Marsaglia and Tsang (2000).
+double Chain::gamma(double shape) {
+  if (shape < 1) {
+    const double boost = std::pow(random.uniform(), 1 / shape);
+    return std::max(gamma(shape + 1) * boost, 1e-300);
+  }
+  const double centre = shape - 1.0 / 3;
+  while (true) {
+    const double z = random.normal(), root = 1 + z / std::sqrt(9 * centre);
+    if (root <= 0) continue;
+    const double cube = root * root * root;
+    const bool refused =
+        std::log(random.uniform()) > z * z / 2 + centre * (1 - cube + std::log(cube));
+    if (!refused) return centre * cube;
+  }
+}
+
+double Chain::beta(double first, double second) {
+  const double part = gamma(first);
+  return part / (part + gamma(second));
+}
+
+double Chain::spike_count(std::size_t neuron) const {
+  std::size_t count = 0;
+  for (std::size_t piece = 0; piece < model.pieces; ++piece)
+    count += state.spikes[neuron * model.pieces + piece].size();
+  return static_cast<double>(count);
+}
+
+void Chain::write_sizes(const Vector& amplitudes) {
+  for (std::size_t row = 0; row < state.spikes.size(); ++row) {
+    for (const Spike spike : state.spikes[row]) {
+      sizes.at(row, spike.frame) = static_cast<float>(amplitudes[spike.atom]);
+    }
+  }
+}
+
+const std::vector<Fit>& Chain::current_fits() {
+  if (fits.empty()) fits = filter(*this, state.traits);
+  return fits;
+}
+
+double Chain::log_likelihood(const std::vector<Fit>& of, const Matrix& traits) const {
+  double total = 0;
+  for (std::size_t i = 0; i < of.size(); ++i) {
+    total += of[i].log_likelihood(traits[kNoise][i], traits[kGain][i]);
+  }
+  return total;
+}
+
+}  // namespace cytobayes::calcium

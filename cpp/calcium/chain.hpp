@@ -1,0 +1,84 @@
+// A chain at work, and the steps of its sweep. Each step leaves the posterior invariant.
+#pragma once
+
+#include <array>
+#include <cmath>
+
+#include "calcium/model.hpp"
+#include "cytobayes/random.hpp"
+
+namespace cytobayes::calcium {
+
+// One pass of the Kalman filter over a neuron, with its calcium and baseline integrated out. The
+// sums give the likelihood at any other noise and gain without a second pass.
+struct Fit {
+  double log_noise = 0, log_gain = 0;  // at which the pass was made
+  double observed = 0, log_determinant = 0;
+  double residual = 0, cross = 0, signal = 0;  // whitened products of residual and spike response
+
+  double log_likelihood(double at_log_noise, double at_log_gain) const;
+};
+
+struct Chain {
+  Chain(Model model, State state, random::Key key, int threads);
+
+  Model model;
+  State state;
+  random::Key key;
+  int threads;
+  random::Stream random;
+  bool tuning = false;     // whether random walks may adapt their steps
+  Tally* tally = nullptr;  // where the spike step adds its probabilities
+  Sheet sizes;             // the amplitude of each spike before the gain, and 0 elsewhere
+  std::vector<Fit> fits;   // (neurons), or empty when the spikes have changed since
+
+  bool accept(double log_ratio) { return log_ratio >= 0 || random.uniform() < std::exp(log_ratio); }
+
+  // The same for a random walk, whose step is tuned towards an acceptance rate of 0.4.
+  bool accept(double log_ratio, double& step) {
+    const bool accepted = accept(log_ratio);
+    if (tuning) step = std::fmin(step * (accepted ? 1.2 : 0.885), 5.0);
+    return accepted;
+  }
+
+  std::size_t pick(std::size_t count) {
+    return static_cast<std::size_t>(random.uniform() * static_cast<double>(count));
+  }
+  std::size_t pick(const Vector& weights);
+  double gamma(double shape);
+  double beta(double first, double second);
+
+  double spike_count(std::size_t neuron) const;
+  void write_sizes(const Vector& amplitudes);
+  const std::vector<Fit>& current_fits();
+  double log_likelihood(const std::vector<Fit>& of, const Matrix& traits) const;
+
+  // Where each random walk keeps its step.
+  enum Walk : std::size_t { kShift, kStretch, kSpread, kCentred, kWhitened, kAmplitudes, kOwn };
+  double& step(Walk walk, std::size_t which = 0, std::size_t neuron = 0) {
+    return state.steps[(walk + neuron) * kTraits + which];
+  }
+};
+
+void draw_spikes(Chain& chain);
+void flip_spikes(Chain& chain);
+void update_traits(Chain& chain);
+void update_amplitudes(Chain& chain);
+void update_rates(Chain& chain);
+void update_curves(Chain& chain);
+void update_curve_prior(Chain& chain);
+void update_sticks(Chain& chain);
+void update_labels(Chain& chain);
+void reorder_sticks(Chain& chain);
+void split_or_merge(Chain& chain);
+
+// The Kalman filter, for the chain's spikes under other traits.
+std::vector<Fit> filter(const Chain& chain, const Matrix& traits);
+
+// (sticks, neurons): the log probability of a label and of the spikes under it.
+Matrix label_log_weights(const Chain& chain);
+
+// Adds one draw of the calcium, its square and the baseline to the tally.
+void add_paths(Chain& chain, Tally& tally);
+
+}  // namespace cytobayes::calcium

@@ -1,0 +1,16 @@
+// Each ensemble's firing curve, given its members' spikes.
+#include "calcium/ensembles.hpp"
+
+namespace cytobayes::calcium {
+
+void update_curves(Chain& chain) {
+  const Curves curves(chain);
+  const std::vector<Members> members = members_of(chain.state);
+  for (std::size_t k = 0; k < members.size(); ++k) {
+    if (members[k].empty()) continue;
+    const Laplace laplace(curves, spike_counts(chain, members[k]));
+    for (int step = 0; step < 2; ++step) laplace.update(chain, chain.state.curves[k]);
+  }
+}
+
+}  // namespace cytobayes::calcium

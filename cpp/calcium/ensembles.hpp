@@ -1,0 +1,59 @@
+// What the ensembles' steps share: the priors of curves and sticks, and the counts that each sees.
+#pragma once
+
+#include "calcium/latent.hpp"
+#include "calcium/process.hpp"
+
+namespace cytobayes::calcium {
+
+Process own_process(const Model& model, const Vector& hypers);
+
+// The poster's atoms: Gaussian processes around the common curve.
+class Curves final : public Family {
+ public:
+  explicit Curves(const Chain& chain);
+
+  const Vector& mean() const override { return common_; }
+  double log_prior(const Vector& x) const override { return process_.log_density(x, common_); }
+  Padded probits(const Vector& x) const override { return pad(x); }
+  Newton linearise(const Vector& x, const Derivatives& derivatives) const override;
+
+ private:
+  Vector common_;
+  Process process_;
+  Band precision_;
+};
+
+// The poster's alpha: a probit for each neuron, linear in a few standard normal weights.
+class Sticks final : public Family {
+ public:
+  explicit Sticks(const Chain& chain) : Sticks(chain.model, chain.state.hypers[kSpatialSd]) {}
+  Sticks(const Model& model, double log_spatial_sd);
+
+  const Vector& mean() const override { return zeros_; }
+  double log_prior(const Vector& x) const override { return -0.5 * sum_of_squares(x); }
+  Padded probits(const Vector& x) const override;
+  Newton linearise(const Vector& x, const Derivatives& derivatives) const override;
+
+ private:
+  std::size_t neurons_;
+  float offset_;
+  Vector zeros_;
+  Padded by_neuron_, by_weight_;  // the design matrix, and its transpose
+};
+
+// The neurons on each stick.
+using Members = std::vector<std::size_t>;
+std::vector<Members> members_of(const State& state);
+
+// For each frame, how many of the members spike and how many do not.
+Counts spike_counts(const Chain& chain, const Members& members);
+
+// For each neuron, whether it stops at this stick or passes it.
+Counts stick_counts(const Labels& labels, std::size_t stick);
+
+// These keep the other neurons on their own sticks. An erased stick must be empty.
+void insert_stick(State& state, std::size_t place, Vector stick, Vector curve);
+void erase_stick(State& state, std::size_t place);
+
+}  // namespace cytobayes::calcium

@@ -1,0 +1,151 @@
+// The calcium dynamics as a Kalman filter, with one row in each lane, in units of the row's noise:
+//
+//   influx    u[t] = rise u[t-1] + (1 - rise) gain size[t]
+//   calcium   c[t] = decay c[t-1] + u[t] + N(0, state noise^2)
+//   baseline  b[t] = b[t-1] + N(0, drift^2)
+//   trace     y[t] = b[t] + c[t] + N(0, 1)
+#pragma once
+
+#include <algorithm>
+#include <memory>
+
+#include "calcium/chain.hpp"
+#include "parallel/threads.hpp"
+#include "random/lanes.hpp"
+
+namespace cytobayes::calcium {
+
+using simd::broadcast;
+using simd::Floats;
+using simd::fma;
+using simd::Ints;
+
+// The rows that one vector holds.
+struct Block {
+  std::size_t first, used;
+
+  // Lanes past the last row repeat it, so that they compute nothing odd.
+  std::size_t row(std::size_t lane) const { return first + std::min(lane, used - 1); }
+};
+
+void for_each_block(const Chain& chain, const auto& body) {
+  const std::size_t rows = chain.model.traces.rows();
+  parallel::for_each(simd::vectors_for(rows), chain.threads, [&](std::size_t index) {
+    const parallel::FastFloats fast;
+    const std::size_t first = index * simd::lanes;
+    body(Block{first, std::min(simd::lanes, rows - first)});
+  });
+}
+
+// One block's part of a sheet, as a vector for each frame.
+template <class MaybeConstSheet>
+class Strip {
+ public:
+  Strip(MaybeConstSheet& sheet, Block block)
+      : tiles_(sheet.tiles(block.first)), lane_(block.first % tile_width) {}
+
+  Floats operator[](std::size_t t) const { return simd::load(tiles_[t].lane + lane_); }
+  void set(std::size_t t, Floats value) const { simd::store(tiles_[t].lane + lane_, value); }
+  void add(std::size_t t, Floats value) const { set(t, (*this)[t] + value); }
+
+ private:
+  decltype(std::declval<MaybeConstSheet&>().tiles(0)) tiles_;
+  std::size_t lane_;
+};
+
+struct Dynamics {
+  Floats noise{}, inverse_noise{}, gain{}, decay{}, rise{}, state_variance{}, drift_variance{};
+  Floats influx{};  // in a spike's own frame, for each unit of its size
+
+  Dynamics(const Model& model, const Matrix& traits, Block block) {
+    const auto value = [&](Trait trait) {
+      Floats logs{};
+      for (std::size_t lane = 0; lane < simd::lanes; ++lane) {
+        logs[lane] = static_cast<float>(traits[trait][block.row(lane) / model.pieces]);
+      }
+      return simd::exp(logs);
+    };
+    const auto square = [](Floats x) { return x * x; };
+    noise = value(kNoise), inverse_noise = 1.0f / noise, gain = value(kGain);
+    decay = simd::exp(-1.0f / value(kDecay)), rise = simd::exp(-1.0f / value(kRise));
+    // The floors keep the backward sampler from dividing by zero.
+    state_variance = simd::max(square(value(kStateNoise)), broadcast(1e-6f));
+    drift_variance = simd::max(square(value(kDrift)), broadcast(1e-12f));
+    influx = gain * (1.0f - rise);
+  }
+};
+
+// What one frame teaches. All three are zero where it is missing.
+struct Gains {
+  Floats calcium, baseline, precision;
+};
+
+// Of calcium and baseline. It does not depend on the spikes.
+struct Covariance {
+  Floats cc, cb, bb;
+
+  static Covariance at_start(const Model& model) {
+    return {broadcast(static_cast<float>(model.start_sd * model.start_sd)), Floats{},
+            broadcast(static_cast<float>(model.baseline_sd * model.baseline_sd))};
+  }
+
+  CYTOBAYES_INLINE Gains observe(Ints seen) {
+    const Floats with_calcium = cc + cb, with_baseline = cb + bb;
+    const Floats precision = seen ? 1.0f / (with_calcium + (with_baseline + 1.0f)) : Floats{};
+    cc = fma(-with_calcium * with_calcium, precision, cc);
+    cb = fma(-with_calcium * with_baseline, precision, cb);
+    bb = fma(-with_baseline * with_baseline, precision, bb);
+    return {with_calcium * precision, with_baseline * precision, precision};
+  }
+
+  CYTOBAYES_INLINE void advance(const Dynamics& dynamics) {
+    cc = fma(dynamics.decay * dynamics.decay, cc, dynamics.state_variance);
+    cb *= dynamics.decay;
+    bb += dynamics.drift_variance;
+  }
+};
+
+// The filter's mean. It is linear in trace and spikes together, so it also carries changes in them.
+struct Mean {
+  Floats influx{}, calcium{}, baseline{};
+
+  CYTOBAYES_INLINE void add_influx(Floats amount) { influx += amount, calcium += amount; }
+
+  // Returns the innovation.
+  CYTOBAYES_INLINE Floats observe(Floats trace, const Gains& gains) {
+    const Floats innovation = trace - baseline - calcium;
+    calcium = fma(gains.calcium, innovation, calcium);
+    baseline = fma(gains.baseline, innovation, baseline);
+    return innovation;
+  }
+
+  CYTOBAYES_INLINE void advance(const Dynamics& dynamics) {
+    influx *= dynamics.rise;
+    calcium = fma(dynamics.decay, calcium, influx);
+  }
+
+  CYTOBAYES_INLINE Floats dot(const Mean& other) const {
+    return fma(calcium, other.calcium, fma(baseline, other.baseline, influx * other.influx));
+  }
+};
+
+// Runs the filter over a block, calling visit(t, gains, innovation, mean, covariance) once each
+// frame has been observed.
+CYTOBAYES_INLINE void filter_forward(const Chain& chain, Block block, const Dynamics& dynamics,
+                                     auto&& visit) {
+  const Strip traces(chain.model.traces, block), sizes(chain.sizes, block);
+  Covariance covariance = Covariance::at_start(chain.model);
+  Mean mean;
+  for (std::size_t t = 0, frames = chain.model.frames(); t < frames; ++t) {
+    const Floats trace = traces[t] * dynamics.inverse_noise;
+    const Ints seen = trace == trace;
+    const Gains gains = covariance.observe(seen);
+    mean.add_influx(dynamics.influx * sizes[t]);
+    const Floats innovation = mean.observe(seen ? trace : Floats{}, gains);
+    visit(t, gains, innovation, mean, covariance);
+    mean.advance(dynamics);
+    covariance.advance(dynamics);
+  }
+}
+
+}  // namespace cytobayes::calcium

@@ -1,0 +1,112 @@
+#include "calcium/latent.hpp"
+
+#include <algorithm>
+#include <numbers>
+#include <utility>
+
+#include "random/lanes.hpp"
+
+namespace cytobayes::calcium {
+namespace {
+
+// Stopping early only makes proposals worse, never wrong.
+constexpr int most_newton_steps = 8, most_shrinks = 40;
+constexpr double settled = 0.5;  // the last step's squared length, in units of the data's own s.d.
+
+}  // namespace
+
+Vector draw_normals(Chain& chain, std::size_t count) {
+  const random::Key key = chain.random.bits();
+  Vector normals(padded(count) + tile_width);
+  for (std::size_t first = 0; first < tile_width; first += simd::lanes) {
+    auto source = random::LaneStreams::numbered(key, first);
+    for (std::size_t i = first; i < count; i += 2 * tile_width) {
+      const simd::Pair pair = source.normals();
+      for (std::size_t lane = 0; lane < simd::lanes; ++lane) {
+        normals[i + lane] = pair.first[lane], normals[i + tile_width + lane] = pair.second[lane];
+      }
+    }
+  }
+  normals.resize(count);
+  return normals;
+}
+
+double sum_of_squares(const Vector& x) {
+  double sums[4]{};
+  std::size_t i = 0;
+  for (; i + 4 <= x.size(); i += 4) {
+    for (std::size_t k = 0; k < 4; ++k) sums[k] += x[i + k] * x[i + k];
+  }
+  for (; i < x.size(); ++i) sums[0] += x[i] * x[i];
+  return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+}
+
+Laplace::Laplace(const Family& family, Counts counts)
+    : family_(&family), counts_(std::move(counts)), mode_(family.mean()) {
+  Padded probits = family.probits(mode_);
+  for (int step = 0; step < most_newton_steps; ++step) {
+    const Derivatives derivatives(counts_, probits);
+    auto [precision, pull] = family.linearise(mode_, derivatives);
+    precision.factor();
+    mode_ = precision.solve(std::move(pull)), precision_ = std::move(precision);
+    std::ranges::transform(mode_, family.mean(), mode_.begin(), std::plus{});
+
+    const Padded before = std::exchange(probits, family.probits(mode_));
+    float moved = 0;
+    for (std::size_t i = 0; i < probits.size(); ++i) {
+      moved += derivatives.curvature[i] * (probits[i] - before[i]) * (probits[i] - before[i]);
+    }
+    if (moved < settled * (1 + static_cast<double>(mode_.size()) / 300)) break;
+  }
+  log_determinant_ = precision_.log_determinant();
+}
+
+Vector Laplace::whiten(Vector x) const {
+  std::ranges::transform(x, mode_, x.begin(), std::minus{});
+  return precision_.whiten(x);
+}
+
+Vector Laplace::colour(const Vector& white) const {
+  Vector x = precision_.colour(white);
+  std::ranges::transform(x, mode_, x.begin(), std::plus{});
+  return x;
+}
+
+double Laplace::log_weight(const Vector& x, const Vector& white) const {
+  return family_->log_prior(x) + log_likelihood(counts_, family_->probits(x)) +
+         0.5 * (sum_of_squares(white) - log_determinant_);
+}
+
+void Laplace::update(Chain& chain, Vector& x) const {
+  const Vector white = whiten(x), other_white = draw_white(chain), other = colour(other_white);
+  const double floor = log_weight(x, white) + std::log(chain.random.uniform());
+  double angle = 2 * std::numbers::pi * chain.random.uniform();
+  double low = angle - 2 * std::numbers::pi, high = angle;
+  Vector proposed(x.size()), proposed_white(x.size());
+  for (int shrink = 0; shrink < most_shrinks; ++shrink) {
+    const double cos = std::cos(angle), sin = std::sin(angle);
+    for (std::size_t i = 0; i < x.size(); ++i) {
+      proposed[i] = mode_[i] + cos * (x[i] - mode_[i]) + sin * (other[i] - mode_[i]);
+      proposed_white[i] = cos * white[i] + sin * other_white[i];
+    }
+    if (log_weight(proposed, proposed_white) > floor) return x.swap(proposed);
+    (angle < 0 ? low : high) = angle;
+    angle = low + (high - low) * chain.random.uniform();
+  }
+}
+
+Placed Placed::at(const Laplace& laplace, const Vector& value) {
+  const Vector white = laplace.whiten(value);
+  return {value, white, laplace.log_weight(value, white)};
+}
+
+Placed Placed::from_white(const Laplace& laplace, const Vector& white) {
+  const Vector value = laplace.colour(white);
+  return {value, white, laplace.log_weight(value, white)};
+}
+
+Placed Placed::drawn(const Laplace& laplace, Chain& chain) {
+  return from_white(laplace, laplace.draw_white(chain));
+}
+
+}  // namespace cytobayes::calcium

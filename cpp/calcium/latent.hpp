@@ -1,0 +1,65 @@
+// A Gaussian vector seen through probit counts: an ensemble's curve, or its stick. A Laplace
+// approximation of its posterior shapes the proposals, and the exact density judges them.
+#pragma once
+
+#include "calcium/band.hpp"
+#include "calcium/chain.hpp"
+#include "calcium/probit.hpp"
+
+namespace cytobayes::calcium {
+
+// The prior of such a vector, and how the probits depend on it.
+class Family {
+ public:
+  virtual ~Family() = default;
+
+  virtual const Vector& mean() const = 0;
+  virtual double log_prior(const Vector& x) const = 0;  // without its powers of 2 pi
+  virtual Padded probits(const Vector& x) const = 0;
+
+  // Newton's method moves from x to mean() + precision^-1 pull.
+  struct Newton {
+    Band precision;
+    Vector pull;
+  };
+  virtual Newton linearise(const Vector& x, const Derivatives& derivatives) const = 0;
+};
+
+Vector draw_normals(Chain& chain, std::size_t count);
+double sum_of_squares(const Vector& x);
+
+// It depends on the counts alone, never on the vector's current value.
+class Laplace {
+ public:
+  Laplace(const Family& family, Counts counts);
+
+  Vector whiten(Vector x) const;
+  Vector colour(const Vector& white) const;
+  Vector draw_white(Chain& chain) const { return draw_normals(chain, mode_.size()); }
+
+  // Log of prior times likelihood over the approximation: nearly the log marginal likelihood.
+  double log_weight(const Vector& x, const Vector& white) const;
+
+  // One step of elliptical slice sampling (Murray, Adams and MacKay 2010) around the approximation.
+  void update(Chain& chain, Vector& x) const;
+
+ private:
+  const Family* family_;
+  Counts counts_;
+  Vector mode_;
+  Band precision_;
+  double log_determinant_;
+};
+
+// A vector with its whitened form and its weight under one approximation. A move that changes the
+// counts keeps the whitened form, and its acceptance ratio holds the ratio of the weights.
+struct Placed {
+  Vector value, white;
+  double log_weight;
+
+  static Placed at(const Laplace& laplace, const Vector& value);
+  static Placed from_white(const Laplace& laplace, const Vector& white);
+  static Placed drawn(const Laplace& laplace, Chain& chain);
+};
+
+}  // namespace cytobayes::calcium

@@ -1,0 +1,39 @@
+// Binomial counts behind a probit link, which is how both curves and sticks see their data.
+#pragma once
+
+#include "calcium/model.hpp"
+
+namespace cytobayes::calcium {
+
+// Its length is always a multiple of tile_width.
+using Padded = std::vector<float>;
+
+Padded pad(const Vector& values);
+
+struct Counts {
+  Padded yes, no;
+
+  explicit Counts(std::size_t size = 0) : yes(padded(size)), no(padded(size)) {}
+};
+
+// log Phi(x) and log Phi(-x).
+struct LogProbits {
+  Padded yes, no;
+
+  explicit LogProbits(const Padded& x);
+  explicit LogProbits(const Vector& x) : LogProbits(pad(x)) {}
+
+  Padded log_odds() const;
+  double log_likelihood(const Counts& counts) const;
+};
+
+double log_likelihood(const Counts& counts, const Padded& x);
+
+// The log-likelihood's first derivative and negative second derivative at each x.
+struct Derivatives {
+  Padded slope, curvature;
+
+  Derivatives(const Counts& counts, const Padded& x);
+};
+
+}  // namespace cytobayes::calcium

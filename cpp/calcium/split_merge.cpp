@@ -1,0 +1,188 @@
+// Splits one ensemble in two, or merges two. The half that leaves gets a new stick, at any place in
+// the order, and a new curve, both drawn from their Laplace approximations; the half that stays
+// carries its own over. The move is thus nearly one on partitions alone, and still exact.
+#include <algorithm>
+#include <numeric>
+
+#include "calcium/allocation.hpp"
+
+namespace cytobayes::calcium {
+namespace {
+
+// The curves or the sticks on both sides of a move.
+struct Trio {
+  Placed whole, staying, leaving;
+
+  double log_odds_of_split() const {
+    return staying.log_weight + leaving.log_weight - whole.log_weight;
+  }
+};
+
+// Both sides of a move, with the sticks numbered as on its split side.
+struct Move {
+  Halves halves;
+  std::size_t staying, leaving;
+  Labels split, merged;
+
+  Move(Halves of, std::size_t stays, std::size_t leaves, const Labels& labels)
+      : halves(std::move(of)), staying(stays), leaving(leaves), split(labels), merged(labels) {
+    for (const std::size_t i : halves.leaving) {
+      split[i] = static_cast<int>(leaving), merged[i] = static_cast<int>(staying);
+    }
+  }
+};
+
+struct Seen {
+  Counts whole, staying, leaving;
+};
+
+Seen spikes_seen(const Chain& chain, const Halves& halves) {
+  Members whole = halves.staying;
+  whole.insert(whole.end(), halves.leaving.begin(), halves.leaving.end());
+  return {spike_counts(chain, whole), spike_counts(chain, halves.staying),
+          spike_counts(chain, halves.leaving)};
+}
+
+Seen labels_seen(const Move& move) {
+  return {stick_counts(move.merged, move.staying), stick_counts(move.split, move.staying),
+          stick_counts(move.split, move.leaving)};
+}
+
+Trio from_whole(Chain& chain, const Family& family, const Seen& seen, const Vector& value) {
+  const Placed whole = Placed::at({family, seen.whole}, value);
+  return {whole, Placed::from_white({family, seen.staying}, whole.white),
+          Placed::drawn({family, seen.leaving}, chain)};
+}
+
+Trio from_halves(const Family& family, const Seen& seen, const Vector& stays,
+                 const Vector& leaves) {
+  const Placed staying = Placed::at({family, seen.staying}, stays);
+  return {Placed::from_white({family, seen.whole}, staying.white), staying,
+          Placed::at({family, seen.leaving}, leaves)};
+}
+
+class Mover {
+ public:
+  explicit Mover(Chain& chain)
+      : chain_(chain), state_(chain.state), curves_(chain), sticks_(chain) {
+    survey();
+  }
+
+  void split() {
+    const std::size_t whole = occupied_[chain_.pick(occupied_.size())];
+    if (members_[whole].size() < 2 || members_.size() >= chain_.model.most_ensembles) return;
+    const std::size_t place = chain_.pick(members_.size() + 1);
+    Halves halves;
+    const double log_allocation = draw_halves(chain_, members_[whole], halves);
+    Labels labels = state_.labels;
+    for (auto& label : labels) label += label >= static_cast<int>(place);
+    const Move move(std::move(halves), whole + (whole >= place), place, labels);
+
+    const Seen seen = spikes_seen(chain_, move.halves);
+    const Trio curves = from_whole(chain_, curves_, seen, state_.curves[whole]);
+    const Trio sticks = from_whole(chain_, sticks_, labels_seen(move), state_.sticks[whole]);
+    std::vector<LogProbits> firing = firing_;
+    firing[whole] = LogProbits(curves.staying.value);
+    const double chance = partners(firing, seen.leaving, members_.size())[whole];
+    if (!chain_.accept(curves.log_odds_of_split() + sticks.log_odds_of_split() +
+                       log_odds_of_passing(move, 1) - log_allocation +
+                       log_choice_odds(chance, occupied_.size(), members_.size()))) {
+      return;
+    }
+    state_.curves[whole] = curves.staying.value, state_.sticks[whole] = sticks.staying.value;
+    insert_stick(state_, place, sticks.leaving.value, curves.leaving.value);
+    state_.labels = move.split;
+    survey();
+  }
+
+  void merge() {
+    const std::size_t leaving = occupied_[chain_.pick(occupied_.size())];
+    if (occupied_.size() < 2) return;
+    if (leaving + 1 == members_.size() && members_[leaving - 1].empty()) return;
+    const Vector chances = partners(firing_, spike_counts(chain_, members_[leaving]), leaving);
+    const std::size_t staying = chain_.pick(chances);
+    if (!(chances[staying] > 0)) return;
+    const Move move({members_[staying], members_[leaving]}, staying, leaving, state_.labels);
+
+    const Trio curves = from_halves(curves_, spikes_seen(chain_, move.halves),
+                                    state_.curves[staying], state_.curves[leaving]);
+    const Trio sticks =
+        from_halves(sticks_, labels_seen(move), state_.sticks[staying], state_.sticks[leaving]);
+    if (!chain_.accept(
+            -(curves.log_odds_of_split() + sticks.log_odds_of_split() +
+              log_odds_of_passing(move, 0) - log_probability_of(chain_, move.halves) +
+              log_choice_odds(chances[staying], occupied_.size() - 1, members_.size() - 1)))) {
+      return;
+    }
+    state_.curves[staying] = curves.whole.value, state_.sticks[staying] = sticks.whole.value;
+    state_.labels = move.merged;
+    erase_stick(state_, leaving);
+    survey();
+  }
+
+ private:
+  void survey() {
+    members_ = members_of(state_);
+    occupied_.clear(), firing_.clear();
+    for (std::size_t k = 0; k < members_.size(); ++k) {
+      if (!members_[k].empty()) occupied_.push_back(k);
+      firing_.emplace_back(state_.curves[k]);
+    }
+  }
+
+  // The chance of each stick as the one that an ensemble joins: mostly by how well its curve
+  // explains a typical member.
+  Vector partners(const std::vector<LogProbits>& firing, const Counts& counts,
+                  std::size_t own) const {
+    Vector chances(firing.size());
+    Members others = occupied_;
+    std::erase(others, own);
+    double peak = -HUGE_VAL, total = 0;
+    for (const std::size_t k : others) {
+      chances[k] = firing[k].log_likelihood(counts) / (counts.yes[0] + counts.no[0]);
+      peak = std::max(peak, chances[k]);
+    }
+    for (const std::size_t k : others) total += chances[k] = std::exp(0.5 * (chances[k] - peak));
+    for (const std::size_t k : others)
+      chances[k] = 0.8 * chances[k] / total + 0.2 / static_cast<double>(others.size());
+    return chances;
+  }
+
+  // Of choosing the merge over choosing the split, from the merged side's counts.
+  static double log_choice_odds(double partner_chance, std::size_t ensembles, std::size_t sticks) {
+    return std::log(partner_chance * static_cast<double>(ensembles * (sticks + 1)) /
+                    static_cast<double>(ensembles + 1));
+  }
+
+  // The leaving neurons pass the sticks between the two halves on one side of the move only.
+  // `missing` is 1 if the state does not hold the leaving half's stick yet.
+  double log_odds_of_passing(const Move& move, std::size_t missing) const {
+    const auto [first, last] = std::minmax(move.staying, move.leaving);
+    double total = 0;
+    for (std::size_t k = first + 1; k < last; ++k) {
+      const LogProbits stopping(sticks_.probits(state_.sticks[k > move.leaving ? k - missing : k]));
+      for (const std::size_t i : move.halves.leaving) total += stopping.no[i];
+    }
+    return move.leaving > move.staying ? total : -total;
+  }
+
+  Chain& chain_;
+  State& state_;
+  Curves curves_;
+  Sticks sticks_;
+  std::vector<Members> members_;
+  Members occupied_;
+  std::vector<LogProbits> firing_;
+};
+
+}  // namespace
+
+void split_or_merge(Chain& chain) {
+  constexpr int proposals = 2;
+  Mover mover(chain);
+  for (int proposal = 0; proposal < proposals; ++proposal) {
+    chain.pick(2) == 0 ? mover.split() : mover.merge();
+  }
+}
+
+}  // namespace cytobayes::calcium

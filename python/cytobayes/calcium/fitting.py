@@ -1,0 +1,188 @@
+"""`fit` and `deconvolve`."""
+
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass, replace
+from typing import Any, cast
+
+from numpy.typing import ArrayLike
+
+from cytobayes import _core
+from cytobayes._arguments import FilePath
+from cytobayes._checkpoint import Checkpoint, run_resumably
+from cytobayes._progress import Progress
+from cytobayes._threads import resolve_threads
+from cytobayes.calcium.chains import Budget, Runner
+from cytobayes.calcium.inputs import Data, Windows, check_data, check_size, frame_ranges
+from cytobayes.calcium.priors import Priors, resolve_priors
+from cytobayes.calcium.problem import Problem, make_problem
+from cytobayes.calcium.recording import Recording
+from cytobayes.calcium.results import Deconvolution, EnsembleFit, WindowedFit
+from cytobayes.calcium.summaries import ensemble_summaries, join_windows, spike_summaries
+
+FIT_BUDGET = Budget(chains=4, warmup=400, min_sweeps=1000, max_sweeps=10_000)
+DECONVOLUTION_BUDGET = Budget(chains=2, warmup=200, min_sweeps=200, max_sweeps=600)
+
+
+def fit(
+    traces: ArrayLike | Recording,
+    locations: ArrayLike | None = None,
+    *,
+    rate_hz: float | None = None,
+    window: Windows | None = None,
+    names: Sequence[str] | None = None,
+    proximity: ArrayLike | None = None,
+    priors: Priors | Mapping[str, Any] | None = None,
+    chains: int | None = None,
+    warmup: int | None = None,
+    min_sweeps: int | None = None,
+    max_sweeps: int | None = None,
+    seed: int | None = None,
+    threads: int | None = None,
+    executor: Executor | None = None,
+    checkpoint: FilePath | None = None,
+    progress: bool | None = None,
+) -> EnsembleFit | WindowedFit:
+    """Infer spikes, and the ensembles of neurons that fire together.
+
+    Args:
+        traces: Fluorescence in any units, (neurons, frames), with NaN for a missing frame. A
+            `Recording` also supplies the locations, the frame rate and the names.
+        locations: (neurons, 1 to 3), in any units. Neighbours are likelier to share an ensemble.
+        rate_hz: Frames per second.
+        window: A number of frames, or a list of (start, stop). Each window is fitted by itself,
+            and the result is a `WindowedFit`. Without it, the result is an `EnsembleFit`.
+        names: One for each neuron, kept in every output.
+        proximity: A (neurons, neurons) correlation matrix to use instead of locations.
+        priors: A `Priors`, or a dict of changes to the defaults.
+        chains: How many to run (4).
+        warmup: Sweeps of each that are left out (400).
+        min_sweeps: Sweeps of each before the first look at the diagnostics (1,000).
+        max_sweeps: Sweeps of each after which it stops, converged or not (10,000).
+        seed: Gives the same result on any threads or executor. By default, a fresh one.
+        threads: For this process, and for each of an executor's tasks.
+        executor: Gets a task for each chain of each window, several times over.
+        checkpoint: A file in which work is kept, and from which the same call resumes.
+        progress: Whether to show a bar. By default, on a terminal or in a notebook.
+    """
+    data = check_data(traces, rate_hz, names, locations, proximity)
+    budget = _changed(FIT_BUDGET, chains, warmup, min_sweeps, max_sweeps)
+    ranges = frame_ranges(window, data.traces.shape[1])
+    kind = "ensembles" if window is None else "windows"
+    analysis = _Analysis(kind, data, ranges, resolve_priors(priors), budget)
+    return cast(
+        EnsembleFit | WindowedFit, analysis.run(seed, threads, executor, checkpoint, progress)
+    )
+
+
+def deconvolve(
+    traces: ArrayLike | Recording,
+    *,
+    rate_hz: float | None = None,
+    names: Sequence[str] | None = None,
+    priors: Priors | Mapping[str, Any] | None = None,
+    cut: bool = True,
+    chains: int | None = None,
+    warmup: int | None = None,
+    min_sweeps: int | None = None,
+    max_sweeps: int | None = None,
+    seed: int | None = None,
+    threads: int | None = None,
+    executor: Executor | None = None,
+    checkpoint: FilePath | None = None,
+    progress: bool | None = None,
+) -> Deconvolution:
+    """Infer spikes with the sampler of `fit`, but with a constant firing rate for each neuron.
+
+    The arguments are those of `fit`. By default, 2 chains warm up for 200 sweeps and then make 200
+    to 600. With `cut`, up to eight long traces are each cut into overlapping pieces that share the
+    neuron's parameters, which is up to 16 times faster.
+    """
+    data = replace(check_data(traces, rate_hz, names), locations=None)
+    budget = _changed(DECONVOLUTION_BUDGET, chains, warmup, min_sweeps, max_sweeps)
+    ranges = frame_ranges(None, data.traces.shape[1])
+    analysis = _Analysis("spikes", data, ranges, resolve_priors(priors), budget, bool(cut))
+    return cast(Deconvolution, analysis.run(seed, threads, executor, checkpoint, progress))
+
+
+def _changed(
+    budget: Budget, chains: int | None, warmup: int | None, least: int | None, most: int | None
+) -> Budget:
+    """A limit that is given moves the other one out of its way."""
+    if least is None:
+        least = min(most, budget.min_sweeps) if isinstance(most, int) else budget.min_sweeps
+    if most is None:
+        most = max(least, budget.max_sweeps) if isinstance(least, int) else budget.max_sweeps
+    return Budget(
+        budget.chains if chains is None else chains,
+        budget.warmup if warmup is None else warmup,
+        least,
+        most,
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class _Analysis:
+    """Everything but the seed that a result depends on."""
+
+    kind: str  # "spikes", "ensembles" or "windows"
+    data: Data
+    ranges: list[tuple[int, int]]
+    priors: Priors
+    budget: Budget
+    cut: bool = False
+
+    def run(
+        self,
+        seed: int | None,
+        threads: int | None,
+        executor: Executor | None,
+        path: FilePath | None,
+        progress: bool | None,
+    ) -> Deconvolution | WindowedFit:
+        own_threads = resolve_threads(threads)
+        if executor is not None and not hasattr(executor, "submit"):
+            raise ValueError(f"executor must be a concurrent.futures.Executor, not {executor!r}")
+        data, ensembles = self.data, self.kind != "spikes"
+        check_size(len(data.traces), self.ranges, self.budget.chains, ensembles)
+
+        def compute(checkpoint: Checkpoint) -> Deconvolution | WindowedFit:
+            problems = [self._problem(start, stop) for start, stop in self.ranges]
+            with Progress(progress) as bar:
+                runs = Runner(problems, self.budget, checkpoint, threads, executor, bar).run()
+            shared = {"rate_hz": data.rate_hz, "names": data.names, "priors": self.priors}
+            shared |= {"budget": self.budget, "seed": checkpoint.seed, "version": _core.version}
+            fits = []
+            for (start, stop), problem, run in zip(self.ranges, problems, runs, strict=True):
+                traces = data.traces[:, start:stop]
+                found = spike_summaries(problem, run, traces, data.rate_hz)
+                found |= {"traces": traces, "first_frame": start, **shared}
+                if not ensembles:
+                    return Deconvolution(**found)
+                found |= ensemble_summaries(problem, run, own_threads)
+                fits.append(
+                    EnsembleFit(**found, locations=data.locations, proximity=data.proximity)
+                )
+            return join_windows(fits) if self.kind == "windows" else fits[0]
+
+        inputs = {"analysis": self.kind, **vars(data), "window": self.ranges, "priors": self.priors}
+        inputs |= {**vars(self.budget), "cut": self.cut, "version": _core.version}
+        return run_resumably(path, inputs, seed, compute)
+
+    def _problem(self, start: int, stop: int) -> Problem:
+        data = self.data
+        try:
+            traces = data.traces[:, start:stop]
+            return make_problem(
+                traces,
+                data.locations,
+                data.proximity,
+                data.rate_hz,
+                self.priors,
+                ensembles=self.kind != "spikes",
+                cut=self.cut,
+            )
+        except ValueError as fault:
+            if self.kind == "windows":
+                raise ValueError(f"in frames {start} to {stop - 1}, {fault}") from None
+            raise

@@ -1,0 +1,268 @@
+"""What `deconvolve` and `fit` return."""
+
+from dataclasses import dataclass
+from statistics import NormalDist
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cytobayes._arguments import Floats, Integers, number
+from cytobayes._lazy import optional
+from cytobayes._reading import listing
+from cytobayes._result import Block, Result, Table
+from cytobayes._storage import storable
+from cytobayes.calcium.chains import Budget
+from cytobayes.calcium.diagnostics import Diagnostics
+from cytobayes.calcium.priors import Priors
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from cytobayes.report import Report
+
+BAND = 0.9  # the posterior probability within a firing curve's band
+FALSE_DISCOVERY_RATE = 0.05
+_LISTED = 12  # rows in a printed table
+
+
+class _Reportable(Result):
+    def report(self) -> "Report":
+        """The tables, figures and page; `report().write(folder)` writes them."""
+        from cytobayes.calcium.reporting import report
+
+        return report(self)
+
+
+@storable("calcium.Deconvolution")
+@dataclass(frozen=True, repr=False, eq=False)
+class Deconvolution(_Reportable):
+    """Spikes and denoised calcium. Arrays over time are (neurons, frames), in the traces' units."""
+
+    traces: Floats
+    rate_hz: float
+    names: tuple[str, ...]
+    first_frame: int  # in the whole recording, if this is a window
+    status: tuple[str, ...]  # "ok", or "constant" or "empty" for a neuron that was left out
+    spike_probability: Floats
+    activity: Floats  # the mean of spike times amplitude
+    calcium: Floats  # its posterior mean, above the baseline
+    calcium_sd: Floats
+    baseline: Floats
+    traits: dict[str, Floats]  # each neuron's noise, decay_s, rise_s, state_noise and drift
+    diagnostics: Diagnostics
+    priors: Priors
+    budget: Budget
+    pieces: int  # into which each trace was cut
+    seed: int
+    version: str
+
+    @property
+    def converged(self) -> bool:
+        return self.diagnostics.converged
+
+    @property
+    def times(self) -> Floats:
+        """Of each frame, in seconds since the recording began."""
+        return (self.first_frame + np.arange(self.traces.shape[1])) / self.rate_hz
+
+    def calcium_band(self, level: float = BAND) -> tuple[Floats, Floats]:
+        """The low and high ends of a band for the calcium, from its posterior mean and s.d."""
+        width = NormalDist().inv_cdf((1 + number("level", level, above=0, most=0.999999)) / 2)
+        return self.calcium - width * self.calcium_sd, self.calcium + width * self.calcium_sd
+
+    def spikes(self, fdr: float = FALSE_DISCOVERY_RATE) -> NDArray[np.bool_]:
+        """The most frames that can be called spikes with an expected false share of `fdr`."""
+        fdr = number("fdr", fdr, least=0, most=1)
+        chances = self.spike_probability.ravel()
+        candidates = np.flatnonzero(chances > 0.01)
+        order = candidates[np.argsort(-chances[candidates], kind="stable")]
+        false = np.cumsum(1 - chances[order], dtype=float)
+        called = np.zeros(chances.size, bool)
+        called[order[false <= fdr * np.arange(1, order.size + 1)]] = True
+        return called.reshape(self.spike_probability.shape)
+
+    def to_pandas(self) -> "pd.DataFrame":
+        """A row for each neuron."""
+        import pandas as pd
+
+        return pd.DataFrame(self._columns())
+
+    def spike_table(self, fdr: float = FALSE_DISCOVERY_RATE) -> "pd.DataFrame":
+        """A row for each called spike."""
+        import pandas as pd
+
+        neurons, frames = called = np.nonzero(self.spikes(fdr))
+        return pd.DataFrame(
+            {
+                "neuron": np.array(self.names, object)[neurons],
+                "frame": self.first_frame + frames,
+                "time_s": self.times[frames],
+                "probability": self.spike_probability[called],
+                "amplitude": self.activity[called] / self.spike_probability[called],
+            }
+        )
+
+    def to_arviz(self) -> Any:
+        """The monitored quantities' draws, as InferenceData, or as a DataTree from ArviZ 1."""
+        arviz = optional("arviz", "arviz")
+        if arviz.__version__.startswith("0."):
+            return arviz.from_dict(posterior=self.diagnostics.draws)
+        return arviz.from_dict({"posterior": self.diagnostics.draws})
+
+    def _firing_rates(self) -> Floats:
+        return np.asarray(self.spike_probability.mean(axis=1, dtype=float) * self.rate_hz)
+
+    def _columns(self) -> dict[str, Any]:
+        return {
+            "neuron": self.names,
+            "status": self.status,
+            "events_per_s": self._firing_rates(),
+            **self.traits,
+        }
+
+    def _opening(self) -> str:
+        neurons, frames = self.traces.shape
+        text = (
+            f"{counted(neurons, 'neuron')} over {frames:,} frames at {self.rate_hz:.4g} Hz: about "
+            f"{self.spike_probability.sum(dtype=float):,.0f} spike events, of which "
+            f"{self.spikes().sum():,} are called at a false discovery rate of "
+            f"{FALSE_DISCOVERY_RATE:.0%}."
+        )
+        for reason in ("constant", "empty"):
+            if left := [n for n, s in zip(self.names, self.status, strict=True) if s == reason]:
+                text += f" Left out as {reason}: {listing(left, 5)}."
+        return text
+
+    def _summary(self) -> list[Block]:
+        columns = self._columns()
+        header = ("neuron", "events_per_s", "noise", "decay_s", "rise_s")
+        rows = list(zip(*(columns[name] for name in header), strict=True))
+        return [self._opening(), shortened(header, rows), self.diagnostics.verdict()]
+
+
+@storable("calcium.EnsembleFit")
+@dataclass(frozen=True, repr=False, eq=False)
+class EnsembleFit(Deconvolution):
+    """Spikes, and the ensembles of neurons that fire together."""
+
+    locations: Floats | None
+    proximity: Floats | None  # if the user gave one
+    clusters: Integers  # (neurons,): the least expected variation of information; -1 if left out
+    confidence: Floats  # (neurons,): the probability that each is in that ensemble
+    similarity: Floats  # (neurons, neurons): the probability that two are in one ensemble
+    ensemble_count: Floats  # entry k is the probability that there are k ensembles
+    firing: Floats  # (ensembles, frames): a member's chance of a spike, in order of `ensembles`
+    firing_band: Floats  # (2, ensembles, frames): its central 90%
+
+    @property
+    def ensembles(self) -> Integers:
+        """The labels in use."""
+        return np.unique(self.clusters[self.clusters >= 0])
+
+    def _columns(self) -> dict[str, Any]:
+        places = {} if self.locations is None else dict(zip("xyz", self.locations.T, strict=False))
+        membership = {"ensemble": self.clusters, "confidence": self.confidence}
+        return {"neuron": self.names, **membership, **places} | super()._columns()
+
+    def _ensemble_table(self) -> Block:
+        rates, names, rows = self._firing_rates(), np.array(self.names, object), []
+        for label in sorted(self.ensembles, key=lambda k: -np.sum(self.clusters == k)):
+            inside = self.clusters == label
+            sure = f"{self.confidence[inside].mean():.0%}"
+            rows.append(
+                (label, inside.sum(), sure, rates[inside].mean(), listing(names[inside], 4))
+            )
+        return shortened(("ensemble", "neurons", "confidence", "events_per_s", "members"), rows)
+
+    def _finding(self) -> str:
+        low, high = np.searchsorted(np.cumsum(self.ensemble_count), [0.05, 0.95])
+        span = low if low == high else f"{low} to {high}"
+        return (
+            f"The best partition has {counted(len(self.ensembles), 'ensemble')}; counting small "
+            f"and uncertain ones, there are {span} (90% interval)."
+        )
+
+    def _summary(self) -> list[Block]:
+        opening = f"{self._opening()} {self._finding()}"
+        return [opening, self._ensemble_table(), self.diagnostics.verdict()]
+
+
+@storable("calcium.WindowedFit")
+@dataclass(frozen=True, repr=False, eq=False)
+class WindowedFit(_Reportable):
+    """A fit for each window. An ensemble that lasts keeps its label from window to window."""
+
+    windows: list[EnsembleFit]
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.windows[0].names
+
+    @property
+    def ranges(self) -> list[tuple[int, int]]:
+        """Each window's first frame, and the frame after its last."""
+        return [(fit.first_frame, fit.first_frame + fit.traces.shape[1]) for fit in self.windows]
+
+    @property
+    def clusters(self) -> Integers:
+        """(windows, neurons)."""
+        return np.array([fit.clusters for fit in self.windows])
+
+    @property
+    def together(self) -> Floats:
+        """(neurons, neurons): the share of windows in which two neurons are in one ensemble."""
+        count = np.zeros((len(self.names),) * 2, np.float32)
+        for labels in self.clusters:
+            count += (labels[:, None] == labels) & (labels >= 0)
+        return count / len(self.windows)
+
+    @property
+    def converged(self) -> bool:
+        return all(fit.converged for fit in self.windows)
+
+    @property
+    def spike_probability(self) -> Floats:
+        """(neurons, frames up to the last window's end). NaN marks frames outside every window."""
+        return self._joined("spike_probability")
+
+    @property
+    def activity(self) -> Floats:
+        """Laid out like `spike_probability`, and likewise averaged where windows overlap."""
+        return self._joined("activity")
+
+    def to_pandas(self) -> "pd.DataFrame":
+        """A row for each window and neuron."""
+        import pandas as pd
+
+        tables = dict(enumerate(fit.to_pandas() for fit in self.windows))
+        return pd.concat(tables, names=["window"]).reset_index("window").reset_index(drop=True)
+
+    def to_arviz(self) -> list[Any]:
+        """One for each window, since windows run for different lengths."""
+        return [fit.to_arviz() for fit in self.windows]
+
+    def _joined(self, name: str) -> Floats:
+        frames = max(stop for _, stop in self.ranges)
+        total, count = np.zeros((len(self.names), frames)), np.zeros(frames)
+        for fit, (start, stop) in zip(self.windows, self.ranges, strict=True):
+            total[:, start:stop] += getattr(fit, name)
+            count[start:stop] += 1
+        return total / np.where(count > 0, count, np.nan)
+
+    def _summary(self) -> list[Block]:
+        blocks: list[Block] = []
+        for index, (fit, (start, stop)) in enumerate(zip(self.windows, self.ranges, strict=True)):
+            opening, *rest = fit._summary()
+            blocks += [f"Window {index}, frames {start} to {stop - 1}. {opening}", *rest]
+        return blocks
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def shortened(header: tuple[str, ...], rows: list[Any]) -> Table:
+    if len(rows) > _LISTED + 1:
+        rows = [*rows[:_LISTED], (f"{len(rows) - _LISTED} more", *[""] * (len(header) - 1))]
+    return Table(header, rows)
