@@ -56,6 +56,12 @@ void for_each(std::size_t count, int threads, const std::function<void(std::size
   });
 }
 
+void for_runs(std::size_t count, std::size_t length, int threads,
+              const std::function<void(std::size_t, std::size_t)>& body) {
+  for_each((count + length - 1) / length, threads,
+           [&](std::size_t run) { body(run * length, std::min(count, (run + 1) * length)); });
+}
+
 #ifdef __x86_64__
 FastFloats::FastFloats() : control_(_mm_getcsr()) {
   _mm_setcsr(_MM_MASK_MASK | _MM_FLUSH_ZERO_ON | 0x0040 /* denormals are zero */);

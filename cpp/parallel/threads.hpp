@@ -22,6 +22,10 @@ void on_threads(int threads, const std::function<void()>& work);
 // Runs body(0), ..., body(count - 1), each on whichever thread is free.
 void for_each(std::size_t count, int threads, const std::function<void(std::size_t)>& body);
 
+// The same in runs of `length`, as body(first, end).
+void for_runs(std::size_t count, std::size_t length, int threads,
+              const std::function<void(std::size_t, std::size_t)>& body);
+
 // While it lives, this thread rounds to nearest and takes subnormal numbers, which are slow, as
 // zero. The caller's floating-point state comes back afterwards.
 class FastFloats {

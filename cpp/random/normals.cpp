@@ -1,7 +1,5 @@
 #include "random/normals.hpp"
 
-#include <algorithm>
-
 #include "parallel/threads.hpp"
 #include "random/lanes.hpp"
 
@@ -9,9 +7,9 @@ namespace cytobayes::random {
 
 void fill_normals(std::uint64_t seed, std::size_t streams, std::size_t draws, float* out,
                   int threads) {
-  parallel::for_each(simd::vectors_for(streams), threads, [&](std::size_t vector) {
+  parallel::for_runs(streams, simd::lanes, threads, [&](std::size_t first, std::size_t end) {
     const parallel::FastFloats fast;
-    const std::size_t first = vector * simd::lanes, used = std::min(simd::lanes, streams - first);
+    const std::size_t used = end - first;
     LaneStreams source;
     for (std::size_t lane = 0; lane < used; ++lane) source.seed(lane, key_of(seed, first + lane));
     for (std::size_t draw = 0; draw < draws; draw += 2) {

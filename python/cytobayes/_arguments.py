@@ -27,11 +27,12 @@ def real_array(
     least: float = -math.inf,
     most: float = math.inf,
     missing: bool = False,
+    infinite: bool = False,
     dtype: DTypeLike = np.float64,
 ) -> Floats:
     """An aligned, C-ordered array of finite numbers, copied only if it must be.
 
-    With `missing`, NaN is allowed, and masked entries become NaN.
+    Masked entries become NaN. `missing` allows NaN, and `infinite` allows infinity.
     """
     try:
         found = np.asarray(value)
@@ -50,7 +51,7 @@ def real_array(
     if array.size:
         lowest, highest = (np.fmin, np.fmax) if missing else (np.minimum, np.maximum)
         for extreme in (float(lowest.reduce(array, None)), float(highest.reduce(array, None))):
-            if not (missing and math.isnan(extreme)):
+            if not ((missing and math.isnan(extreme)) or (infinite and math.isinf(extreme))):
                 number(name, extreme, least=least, most=most)
     return array
 

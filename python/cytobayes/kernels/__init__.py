@@ -3,6 +3,7 @@
 Inputs may have any real dtype and any strides, and are copied only if they must be.
 """
 
+from cytobayes.kernels.abc import dense_network, mixture_log_density, propose
 from cytobayes.kernels.calcium import (
     calcium_log_likelihood,
     calcium_paths,
@@ -13,6 +14,7 @@ from cytobayes.kernels.calcium import (
     similarity,
 )
 from cytobayes.kernels.calcium_model import CalciumModel, CalciumState
+from cytobayes.kernels.migration import cha_srihari, histogram, simulate_cells
 from cytobayes.kernels.random import normals
 
 __all__ = [
@@ -23,7 +25,13 @@ __all__ = [
     "calcium_steps",
     "calcium_update",
     "central_partition",
+    "cha_srihari",
+    "dense_network",
+    "histogram",
     "label_log_weights",
+    "mixture_log_density",
     "normals",
+    "propose",
     "similarity",
+    "simulate_cells",
 ]

@@ -1,0 +1,121 @@
+#include "abc/proposal.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <numeric>
+
+#include "parallel/threads.hpp"
+#include "simd/math.hpp"
+
+namespace cytobayes::abc {
+
+Lottery::Lottery(std::span<const double> weights) : cumulative_(weights.size()) {
+  std::partial_sum(weights.begin(), weights.end(), cumulative_.begin());
+}
+
+std::size_t Lottery::draw(random::Stream& stream) const {
+  const double ticket = stream.uniform() * cumulative_.back();
+  // A binary search with no branch to mispredict.
+  std::size_t first = 0;
+  for (std::size_t length = cumulative_.size(); length > 1; length -= length / 2) {
+    first += (cumulative_[first + length / 2 - 1] < ticket) * (length / 2);
+  }
+  return first;
+}
+
+Mixture::Mixture(std::size_t dimensions, std::vector<double> centres, std::vector<double> weights,
+                 std::vector<double> cholesky)
+    : dimensions(dimensions),
+      centres_(std::move(centres)),
+      cholesky_(std::move(cholesky)),
+      lottery_(weights),
+      white_centres_(centres_.size()),
+      weights_(weights.begin(), weights.end()) {
+  for (std::size_t at = 0; at < centres_.size(); at += dimensions) {
+    whiten(&centres_[at], &white_centres_[at]);
+  }
+}
+
+// Into units where K is 2^(-distance^2). Measuring from a particle keeps float32 precise.
+void Mixture::whiten(const double* point, float* white) const {
+  const double scale = std::sqrt(std::numbers::log2e / 2);
+  double solved[most_dimensions];
+  for (std::size_t row = 0; row < dimensions; ++row) {
+    const double* factor = &cholesky_[row * dimensions];
+    double rest = point[row] - centres_[row];
+    for (std::size_t column = 0; column < row; ++column) rest -= factor[column] * solved[column];
+    solved[row] = factor[row] > 0 ? rest / factor[row] : 0;
+    white[row] = static_cast<float>(solved[row] * scale);
+  }
+}
+
+bool Mixture::draw(random::Stream& stream, double* point) const {
+  if (centres_.empty()) {
+    std::generate_n(point, dimensions, [&] { return stream.uniform(); });
+    return true;
+  }
+  const double* centre = &centres_[lottery_.draw(stream) * dimensions];
+  double noise[most_dimensions];
+  for (std::size_t row = 0; row < dimensions; ++row) {
+    noise[row] = stream.normal();
+    point[row] =
+        std::inner_product(noise, noise + row + 1, &cholesky_[row * dimensions], centre[row]);
+    if (!(point[row] > 0 && point[row] < 1)) return false;
+  }
+  return true;
+}
+
+void Mixture::log_density(const double* points, std::size_t count, double* out, int threads) const {
+  using simd::Floats, simd::lanes;
+  if (centres_.empty()) return std::fill(out, out + count, 0.0);
+  double log_scale = 0;
+  for (std::size_t row = 0; row < dimensions; ++row) {
+    log_scale -= std::log(cholesky_[row * (dimensions + 1)] * std::sqrt(2 * std::numbers::pi));
+  }
+  constexpr std::size_t abreast = 4, group = abreast * lanes;  // points in flight
+  parallel::for_runs(count, group, threads, [&](std::size_t first, std::size_t end) {
+    const parallel::FastFloats fast;
+    const std::size_t used = end - first;
+    Floats white[most_dimensions][abreast];
+    for (std::size_t i = 0; i < group; ++i) {
+      float point[most_dimensions];
+      whiten(points + (first + std::min(i, used - 1)) * dimensions, point);
+      for (std::size_t d = 0; d < dimensions; ++d) white[d][i / lanes][i % lanes] = point[d];
+    }
+    Floats sum[abreast]{};
+    const float* centre = white_centres_.data();
+    for (const float weight : weights_) {
+      Floats exponent[abreast]{};
+      for (std::size_t d = 0; d < dimensions; ++d, ++centre) {
+        for (std::size_t v = 0; v < abreast; ++v) {
+          const Floats gap = white[d][v] - *centre;
+          exponent[v] = simd::fma(-gap, gap, exponent[v]);
+        }
+      }
+      for (std::size_t v = 0; v < abreast; ++v) {
+        sum[v] = simd::fma(simd::exp2(exponent[v]), simd::broadcast(weight), sum[v]);
+      }
+    }
+    for (std::size_t i = 0; i < used; ++i) {
+      out[first + i] = log_scale + std::log(double{sum[i / lanes][i % lanes]});
+    }
+  });
+}
+
+std::optional<std::size_t> Proposal::draw(random::Key key, double* point) const {
+  random::Stream stream(key);
+  for (int attempt = 0; attempt < 1000; ++attempt) {
+    const std::size_t model = lottery_.draw(stream);
+    if (mixtures[model].draw(stream, point)) return model;
+  }
+  return std::nullopt;
+}
+
+std::size_t Proposal::widest() const {
+  std::size_t most = 0;
+  for (const Mixture& mixture : mixtures) most = std::max(most, mixture.dimensions);
+  return most;
+}
+
+}  // namespace cytobayes::abc

@@ -1,0 +1,101 @@
+#include "migration/bundle.hpp"
+
+#include <algorithm>
+
+#include "migration/drift.hpp"
+#include "migration/space.hpp"
+
+namespace cytobayes::migration {
+
+void Bundle::assign(std::size_t lane, random::Key key, const double* parameters) {
+  streams_.seed(lane, key);
+  for (Floats& parameter : parameters_) parameter[lane] = static_cast<float>(*parameters++);
+}
+
+void Bundle::place(std::size_t cell, Floats x, Floats y) {
+  Floats* field = &cells_[cell * fields_];
+  *field++ = x;
+  *field++ = y;
+  for (const float state : law_->initial_states) *field++ = simd::broadcast(state);
+}
+
+template <class Space, class Drift>
+void Bundle::advance(Space space, Drift drift, std::span<const std::int32_t> cells, Gap gap) {
+  const Floats diffusivity =
+      law_->function ? parameters_.back() : parameters_[ReceptorDrift::diffusivity];
+  const Floats spread = simd::sqrt(diffusivity * (2 * gap.dt));
+  random::LaneStreams streams = streams_;
+
+  for (std::size_t first = 0; first < cells.size(); first += quartet) {
+    // A short quartet repeats its last cell, and forgets the copies.
+    const std::size_t used = std::min(quartet, cells.size() - first);
+    Quartet x, y, states[Drift::capacity];
+    for (std::size_t k = 0; k < quartet; ++k) {
+      const Floats* fields = &cells_[cells[first + std::min(k, used - 1)] * fields_];
+      x[k] = fields[0];
+      y[k] = fields[1];
+      for (std::size_t s = 0; s < drift.states(); ++s) states[s][k] = fields[2 + s];
+    }
+
+    for (std::int64_t step = 0; step < gap.steps; ++step) {
+      Floats noise[quartet * Space::dimensions];
+#pragma GCC unroll 6
+      for (std::size_t k = 0; k < quartet * Space::dimensions; k += 2) {
+        const simd::Pair pair = streams.normals();
+        noise[k] = pair.first;
+        noise[k + 1] = pair.second;
+      }
+      Bearing bearings[quartet];
+      Quartet outside, drifted;
+#pragma GCC unroll 4
+      for (std::size_t k = 0; k < quartet; ++k) {
+        bearings[k] = space.locate(x[k], y[k]);
+        outside[k] = space.outside(bearings[k]);
+      }
+      drift(outside, states, drifted);
+#pragma GCC unroll 4
+      for (std::size_t k = 0; k < quartet; ++k) {
+        space.step(x[k], y[k], bearings[k], drifted[k], spread, &noise[k * Space::dimensions]);
+      }
+    }
+
+#pragma GCC unroll 4
+    for (std::size_t k = 0; k < quartet; ++k) {
+      if (k >= used) continue;
+      Floats* fields = &cells_[cells[first + k] * fields_];
+      fields[0] = x[k];
+      fields[1] = y[k];
+      for (std::size_t s = 0; s < drift.states(); ++s) fields[2 + s] = states[s][k];
+    }
+  }
+  streams_ = streams;
+}
+
+void Bundle::advance(const Wound& wound, std::span<const std::int32_t> cells, Gap gap) {
+  with_space(wound, [&](auto space) {
+    if (law_->function) {
+      advance(space, CustomDrift(*law_, parameters_, gap.dt), cells, gap);
+    } else {
+      advance(space, ReceptorDrift(parameters_, gap.dt), cells, gap);
+    }
+  });
+}
+
+void Bundle::distances(const Wound& wound, std::span<const std::int32_t> cells, Floats* out) const {
+  with_space(wound, [&](auto space) {
+    for (const std::int32_t cell : cells) {
+      *out++ = space.locate(cells_[cell * fields_], cells_[cell * fields_ + 1]).distance;
+    }
+  });
+}
+
+void Bundle::adopt(std::size_t lane, const Bundle& other, std::size_t other_lane) {
+  const auto copy = [&](auto& to, const auto& from) {
+    for (std::size_t i = 0; i < std::size(to); ++i) to[i][lane] = from[i][other_lane];
+  };
+  copy(streams_.state, other.streams_.state);
+  copy(parameters_, other.parameters_);
+  copy(cells_, other.cells_);
+}
+
+}  // namespace cytobayes::migration

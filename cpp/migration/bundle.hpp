@@ -1,0 +1,46 @@
+// Simulations that run abreast, one in each SIMD lane, each with its own parameters and stream.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "migration/model.hpp"
+#include "random/lanes.hpp"
+
+namespace cytobayes::migration {
+
+// Cells move four at a time, which hides the latency of their normal draws.
+inline constexpr std::size_t quartet = 4;
+
+class Bundle {
+ public:
+  Bundle(const Law& law, std::size_t cells)
+      : law_(&law),
+        fields_(2 + law.initial_states.size()),
+        parameters_(law.signature.parameters.size()),
+        cells_(cells * fields_) {}
+
+  void assign(std::size_t lane, random::Key key, const double* parameters);
+
+  // x is the distance from the wound, and y is unused, except around an outline.
+  void place(std::size_t cell, simd::Floats x, simd::Floats y);
+
+  void advance(const Wound& wound, std::span<const std::int32_t> cells, Gap gap);
+
+  void distances(const Wound& wound, std::span<const std::int32_t> cells, simd::Floats* out) const;
+
+  // Moves a simulation here from another lane.
+  void adopt(std::size_t lane, const Bundle& other, std::size_t other_lane);
+
+ private:
+  template <class Space, class Drift>
+  void advance(Space space, Drift drift, std::span<const std::int32_t> cells, Gap gap);
+
+  const Law* law_;
+  std::size_t fields_;  // x, y and the states
+  random::LaneStreams streams_;
+  std::vector<simd::Floats> parameters_, cells_;
+};
+
+}  // namespace cytobayes::migration

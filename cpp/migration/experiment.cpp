@@ -1,0 +1,177 @@
+#include "migration/experiment.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "migration/bundle.hpp"
+#include "parallel/threads.hpp"
+
+namespace cytobayes::migration {
+namespace {
+
+using simd::Floats, simd::Ints, simd::lanes;
+
+// Enough simulations to keep the lanes full as most are abandoned, unless that would take long.
+std::size_t batch_for(const Design& design) {
+  std::size_t work = 1;
+  for (const auto& snapshot : design.snapshots) {
+    work += (snapshot.gap.steps + 2) * snapshot.moving.size();
+  }
+  return std::clamp<std::size_t>((std::size_t{1} << 22) / work, 1, 32) * 16;
+}
+
+// Eq. 3, summed up to each edge: adds to `counts` the number of values below it.
+void count_below(std::span<const float> edges, std::span<const Floats> values, Floats* counts) {
+  constexpr std::size_t abreast = 8;
+  for (std::size_t first = 0; first < edges.size(); first += abreast) {
+    const std::size_t used = std::min(abreast, edges.size() - first);
+    Floats edge[abreast];
+    Ints below[abreast]{};
+    for (std::size_t k = 0; k < abreast; ++k) {
+      edge[k] = simd::broadcast(edges[first + std::min(k, used - 1)]);
+    }
+    for (const Floats value : values) {
+      for (std::size_t k = 0; k < abreast; ++k)
+        below[k] = value < edge[k] ? below[k] + 1 : below[k];
+    }
+    for (std::size_t k = 0; k < used; ++k) counts[first + k] += simd::to_floats(below[k]);
+  }
+}
+
+class Experiment final : public abc::Simulator {
+ public:
+  Experiment(Law law, std::shared_ptr<const Design> design)
+      : Simulator(law.signature, design->rows * (design->edges.size() + 2 * design->moments),
+                  batch_for(*design)),
+        law_(std::move(law)),
+        design_(std::move(design)),
+        width_(outputs / design_->rows),
+        sightings_(design_->rows) {
+    std::size_t tallies = 0;
+    for (const auto& snapshot : design_->snapshots) {
+      for (const auto& tally : snapshot.tallies) {
+        sightings_[tally.row] += static_cast<float>(tally.cells.size());
+        largest_tally_ = std::max(largest_tally_, tally.cells.size());
+        ++tallies;
+      }
+    }
+    pooled_ = tallies > design_->rows;
+  }
+
+  void simulate(const abc::Batch& batch, double* out) const override {
+    const parallel::FastFloats fast;
+    std::vector<Floats> values(largest_tally_), summary(outputs);
+    for (std::size_t first = 0; first < batch.size(); first += lanes) {
+      Bundle bundle = launch(batch, first);
+      std::ranges::fill(summary, Floats{});
+      for (const auto& snapshot : design_->snapshots) {
+        bundle.advance(design_->wounds[snapshot.wound], snapshot.moving, snapshot.gap);
+        for (const auto& tally : snapshot.tallies) {
+          add(bundle, snapshot, tally, values.data(), &summary[tally.row * width_]);
+        }
+      }
+      for (std::size_t row = 0; row < design_->rows; ++row) normalise(row, &summary[row * width_]);
+      for (std::size_t lane = 0; lane < std::min(lanes, batch.size() - first); ++lane) {
+        for (const Floats& statistic : summary) *out++ = statistic[lane];
+      }
+    }
+  }
+
+  // Eq. 5. It only grows with each snapshot, so a simulation stops once it passes the tolerance,
+  // and the last one still running takes over its lane.
+  void manhattan(const abc::Batch& batch, std::span<const double> observed, double tolerance,
+                 double* distances) const override {
+    if (pooled_) return Simulator::manhattan(batch, observed, tolerance, distances);
+    const parallel::FastFloats fast;
+    std::vector<Floats> values(largest_tally_), row(width_);
+    std::vector<Bundle> bundles;
+    for (std::size_t first = 0; first < batch.size(); first += lanes) {
+      bundles.push_back(launch(batch, first));
+    }
+    std::vector<std::size_t> running(batch.size());  // the simulation in each lane
+    for (std::size_t i = 0; i < batch.size(); ++i) running[i] = i;
+    std::vector<float> totals(bundles.size() * lanes);
+
+    for (const auto& snapshot : design_->snapshots) {
+      for (std::size_t b = 0; b < simd::vectors_for(running.size()); ++b) {
+        bundles[b].advance(design_->wounds[snapshot.wound], snapshot.moving, snapshot.gap);
+        Floats total = simd::load(&totals[b * lanes]);
+        for (const auto& tally : snapshot.tallies) {
+          std::ranges::fill(row, Floats{});
+          add(bundles[b], snapshot, tally, values.data(), row.data());
+          normalise(tally.row, row.data());
+          for (std::size_t j = 0; j < width_; ++j) {
+            total += simd::abs(row[j] - static_cast<float>(observed[tally.row * width_ + j]));
+          }
+        }
+        simd::store(&totals[b * lanes], total);
+      }
+      for (std::size_t slot = running.size(); slot-- > 0;) {
+        if (totals[slot] <= tolerance) continue;
+        distances[running[slot]] = std::numeric_limits<double>::infinity();
+        const std::size_t last = running.size() - 1;
+        bundles[slot / lanes].adopt(slot % lanes, bundles[last / lanes], last % lanes);
+        totals[slot] = totals[last];
+        running[slot] = running[last];
+        running.pop_back();
+      }
+    }
+    for (std::size_t slot = 0; slot < running.size(); ++slot) {
+      distances[running[slot]] = totals[slot];
+    }
+  }
+
+ private:
+  Bundle launch(const abc::Batch& batch, std::size_t first) const {
+    const std::size_t cells = design_->origins.size();
+    Bundle bundle(law_, cells);
+    for (std::size_t lane = 0; lane < lanes; ++lane) {
+      const std::size_t simulation = std::min(first + lane, batch.size() - 1);
+      bundle.assign(lane, batch.keys[simulation], parameters_of(batch, simulation));
+    }
+    for (std::size_t cell = 0; cell < cells; ++cell) {
+      bundle.place(cell, simd::broadcast(design_->start[2 * cell]),
+                   simd::broadcast(design_->start[2 * cell + 1]));
+    }
+    return bundle;
+  }
+
+  void add(const Bundle& bundle, const Design::Snapshot& snapshot, const Design::Tally& tally,
+           Floats* scratch, Floats* row) const {
+    const std::span values(scratch, tally.cells.size());
+    bundle.distances(design_->wounds[snapshot.wound], tally.cells, scratch);
+    for (std::size_t i = 0; i < values.size(); ++i) values[i] -= design_->origins[tally.cells[i]];
+    count_below(design_->edges, values, row);
+    if (!design_->moments) return;
+    Floats sum{}, squares{};
+    for (const Floats value : values) {
+      sum += value;
+      squares = simd::fma(value, value, squares);
+    }
+    row[width_ - 2] += sum;
+    row[width_ - 1] += squares;
+  }
+
+  // Eq. 4.
+  void normalise(std::size_t index, Floats* row) const {
+    for (std::size_t j = 0; j < width_; ++j) row[j] /= sightings_[index];
+    if (!design_->moments) return;
+    const Floats mean = row[width_ - 2];
+    row[width_ - 1] = simd::sqrt(simd::max(simd::fma(-mean, mean, row[width_ - 1]), Floats{}));
+  }
+
+  Law law_;
+  std::shared_ptr<const Design> design_;
+  std::size_t width_;             // of a row
+  std::vector<float> sightings_;  // in each row
+  std::size_t largest_tally_ = 0;
+  bool pooled_;  // a row gathers several snapshots
+};
+
+}  // namespace
+
+std::shared_ptr<abc::Simulator> make_simulator(Law law, std::shared_ptr<const Design> design) {
+  return std::make_shared<Experiment>(std::move(law), std::move(design));
+}
+
+}  // namespace cytobayes::migration

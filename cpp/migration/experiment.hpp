@@ -1,0 +1,41 @@
+// A user's experiment as an ABC simulator: its cells are moved, and binned as they were seen.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "abc/simulator.hpp"
+#include "migration/model.hpp"
+
+namespace cytobayes::migration {
+
+struct Design {
+  // Sightings that are binned together, into one row of the summary.
+  struct Tally {
+    std::size_t row;
+    std::vector<std::int32_t> cells;
+  };
+
+  struct Snapshot {
+    std::size_t wound;
+    Gap gap;
+    std::vector<std::int32_t> moving;  // during the gap
+    std::vector<Tally> tallies;
+  };
+
+  std::vector<Wound> wounds;        // one for each animal
+  std::vector<Snapshot> snapshots;  // of one animal after another
+  std::vector<float> start;         // (cells, 2), as Bundle::place takes them
+  std::vector<float> origins;       // (cells,), what each cell's binned value is measured from
+  std::vector<float> edges;         // between bins, so one fewer than they are
+  std::size_t rows;
+
+  // A row holds the share of its sightings below each edge: the running sum of eq. 4, so that the
+  // L1 distance between summaries is eq. 5. With `moments`, their mean and spread follow.
+  bool moments;
+};
+
+std::shared_ptr<abc::Simulator> make_simulator(Law law, std::shared_ptr<const Design> design);
+
+}  // namespace cytobayes::migration

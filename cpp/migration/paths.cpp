@@ -1,0 +1,92 @@
+#include "migration/paths.hpp"
+
+#include <algorithm>
+#include <atomic>
+
+#include "migration/bundle.hpp"
+#include "parallel/threads.hpp"
+
+namespace cytobayes::migration {
+namespace {
+
+using simd::Floats, simd::lanes;
+
+// A lane takes one quartet of one draw, so lanes are full with many cells or with many draws.
+class PathWriter {
+ public:
+  explicit PathWriter(const PathRequest& request)
+      : request_(request),
+        width_(request.law.signature.parameters.size()),
+        cells_(request.start.size() / 2),
+        per_draw_((cells_ + quartet - 1) / quartet),
+        quartets_(request.parameters.size() / width_ * per_draw_) {}
+
+  std::size_t bundles() const { return simd::vectors_for(quartets_); }
+
+  void write(std::size_t index, Bundle& bundle, float* out) const {
+    static constexpr std::int32_t members[quartet] = {0, 1, 2, 3};
+    const std::size_t used = std::min(lanes, quartets_ - index * lanes);
+    float* targets[lanes];
+    std::size_t counts[lanes];
+    Floats x[quartet], y[quartet];
+    for (std::size_t lane = 0; lane < lanes; ++lane) {
+      const std::size_t job = index * lanes + std::min(lane, used - 1);
+      const std::size_t draw = job / per_draw_, first = job % per_draw_ * quartet;
+      bundle.assign(lane, random::key_of(request_.seed, draw, first / quartet),
+                    &request_.parameters[draw * width_]);
+      targets[lane] = out + draw * request_.gaps.size() * cells_ + first;
+      counts[lane] = std::min(quartet, cells_ - first);
+      for (std::size_t k = 0; k < quartet; ++k) {
+        const float* place = &request_.start[2 * (first + std::min(k, counts[lane] - 1))];
+        x[k][lane] = place[0];
+        y[k][lane] = place[1];
+      }
+    }
+    for (std::size_t k = 0; k < quartet; ++k) bundle.place(k, x[k], y[k]);
+
+    for (const Gap gap : request_.gaps) {
+      bundle.advance(request_.wound, members, gap);
+      bundle.distances(request_.wound, members, x);
+      for (std::size_t lane = 0; lane < used; targets[lane++] += cells_) {
+        if (counts[lane] == quartet) {  // a known length unrolls
+          for (std::size_t k = 0; k < quartet; ++k) targets[lane][k] = x[k][lane];
+        } else {
+          for (std::size_t k = 0; k < counts[lane]; ++k) targets[lane][k] = x[k][lane];
+        }
+      }
+    }
+  }
+
+ private:
+  const PathRequest& request_;
+  std::size_t width_, cells_, per_draw_, quartets_;
+};
+
+}  // namespace
+
+std::size_t simulate_paths(const PathRequest& request, float* out, std::size_t done, double seconds,
+                           int threads) {
+  const PathWriter writer(request);
+  const std::size_t bundles = writer.bundles();
+  std::int64_t steps = 1;
+  for (const Gap gap : request.gaps) steps += gap.steps + 1;
+  // A thread claims enough at once to keep off the cache lines and pages of the others.
+  const std::size_t claim =
+      std::clamp<std::size_t>(bundles / (32 * threads), 1, 1 + 20'000 / steps);
+  const parallel::Deadline deadline(seconds);
+  std::atomic<std::size_t> next = done;
+
+  parallel::on_threads(static_cast<int>(std::min<std::size_t>(threads, bundles)), [&] {
+    const parallel::FastFloats fast;
+    Bundle bundle(request.law, quartet);
+    for (std::size_t first; (first = next.fetch_add(claim)) < bundles;) {
+      for (std::size_t index = first; index < std::min(first + claim, bundles); ++index) {
+        writer.write(index, bundle, out);
+      }
+      if (deadline.passed()) break;
+    }
+  });
+  return next < bundles ? next.load() : 0;
+}
+
+}  // namespace cytobayes::migration

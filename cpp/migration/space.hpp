@@ -1,0 +1,98 @@
+// Equation 6 around each shape of wound. A step is the drift, which stops at the wound, and then
+// the noise, with one normal for each dimension.
+#pragma once
+
+#include "migration/model.hpp"
+#include "simd/vector.hpp"
+
+namespace cytobayes::migration {
+
+using simd::Floats;
+
+// Where a cell is, seen from the wound.
+struct Bearing {
+  Floats distance;        // negative inside an outline
+  Floats away_x, away_y;  // set for an outline only
+};
+
+// The paper's case: eq. 6 as printed.
+struct BesideLine {
+  static constexpr std::size_t dimensions = 1;
+
+  CYTOBAYES_INLINE Bearing locate(Floats x, Floats) const { return {x, Floats{}, Floats{}}; }
+  CYTOBAYES_INLINE Floats outside(const Bearing& bearing) const { return bearing.distance; }
+
+  CYTOBAYES_INLINE void step(Floats& x, Floats&, const Bearing&, Floats drifted, Floats spread,
+                             const Floats* noise) const {
+    x = simd::max(simd::fma(spread, noise[0], x + drifted), Floats{});
+  }
+};
+
+// By symmetry only the radius matters. Sideways noise lengthens it, with no drift at all.
+template <std::size_t count>
+struct AroundPoint : BesideLine {
+  static constexpr std::size_t dimensions = count;
+
+  CYTOBAYES_INLINE void step(Floats& x, Floats&, const Bearing&, Floats drifted, Floats spread,
+                             const Floats* noise) const {
+    const Floats along = simd::fma(spread, noise[0], simd::max(x + drifted, Floats{}));
+    Floats square = along * along;
+    for (std::size_t axis = 1; axis < dimensions; ++axis) {
+      const Floats across = spread * noise[axis];
+      square = simd::fma(across, across, square);
+    }
+    x = simd::sqrt(square);
+  }
+};
+
+// Cells cross the outline freely, and inside it nothing draws them further in.
+struct AroundOutline {
+  static constexpr std::size_t dimensions = 2;
+
+  const float* planes;
+  std::int32_t side;
+  float per_spacing;
+
+  CYTOBAYES_INLINE Bearing locate(Floats x, Floats y) const {
+    // Beyond the grid, the node on its rim that lies in the same direction serves.
+    const Floats half = simd::broadcast(0.5f * static_cast<float>(side - 1));
+    const Floats far = simd::max(simd::abs(x), simd::abs(y));
+    const Floats scale = simd::min(half / far, simd::broadcast(per_spacing));
+    const simd::Ints node = 3 * (nearest(x, scale, half) * side + nearest(y, scale, half));
+    const Floats a = simd::gather(planes, node), b = simd::gather(planes + 1, node);
+    return {simd::fma(a, x, simd::fma(b, y, simd::gather(planes + 2, node))), a, b};
+  }
+
+  CYTOBAYES_INLINE Floats outside(const Bearing& bearing) const {
+    return simd::max(bearing.distance, Floats{});
+  }
+
+  CYTOBAYES_INLINE void step(Floats& x, Floats& y, const Bearing& bearing, Floats drifted,
+                             Floats spread, const Floats* noise) const {
+    const Floats outwards = simd::max(drifted, -outside(bearing));
+    x = simd::fma(spread, noise[0], simd::fma(outwards, bearing.away_x, x));
+    y = simd::fma(spread, noise[1], simd::fma(outwards, bearing.away_y, y));
+  }
+
+ private:
+  CYTOBAYES_INLINE static simd::Ints nearest(Floats coordinate, Floats scale, Floats half) {
+    const Floats place = simd::fma(coordinate, scale, half + 0.5f);
+    return simd::truncate(simd::min(simd::max(place, Floats{}), half + half));
+  }
+};
+
+template <class Action>
+void with_space(const Wound& wound, Action action) {
+  switch (wound.shape) {
+    case Wound::Shape::line:
+      return action(BesideLine{});
+    case Wound::Shape::point_2d:
+      return action(AroundPoint<2>{});
+    case Wound::Shape::point_3d:
+      return action(AroundPoint<3>{});
+    case Wound::Shape::outline:
+      return action(AroundOutline{wound.planes.data(), wound.side, 1 / wound.spacing});
+  }
+}
+
+}  // namespace cytobayes::migration

@@ -1,0 +1,136 @@
+"""Runs stages, on this machine or on a cluster, and keeps each one's result in the checkpoint."""
+
+import itertools
+import math
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+import numpy as np
+
+from cytobayes import _core
+from cytobayes._checkpoint import Checkpoint
+from cytobayes._progress import SLICE_SECONDS, Progress
+from cytobayes._threads import resolve_threads
+from cytobayes.abc.model import Problem
+from cytobayes.abc.population import Population, Proposal, effective_size
+from cytobayes.abc.stage import HOPELESS_RATE, Harvest, Metric, Stage, Tally, Worker
+
+T = TypeVar("T")
+
+
+@dataclass
+class Run:
+    """What all the stages of one call share."""
+
+    checkpoint: Checkpoint
+    threads: int | None
+    executor: Executor | None
+    progress: Progress
+    numbers: Iterator[int] = field(default_factory=itertools.count)
+
+    def step(self, compute: Callable[[int], T]) -> T:
+        """The next step's result, perhaps from the checkpoint. Its number keys its streams."""
+        number = next(self.numbers)
+        return self.checkpoint.step(str(number), lambda: compute(number))
+
+
+class StalledError(Exception):
+    """A generation could not be filled. The message says why."""
+
+
+class Sampler:
+    """The generations of one problem, with at most `budget` simulations in all."""
+
+    def __init__(self, problem: Problem, run: Run, budget: float = math.inf) -> None:
+        self.problem, self.run, self.budget = problem, run, budget
+        self.history: list[Population] = []
+        self.spent = 0
+        self._threads = resolve_threads(run.threads)
+        self._models = problem.build(self._threads)
+        self._block = _core.abc.block_size(self._models)
+        self._cluster = None
+        if run.executor is not None:
+            from cytobayes.abc.cluster import Cluster
+
+            self._cluster = Cluster(run.executor, run.threads, problem)
+
+    def generation(
+        self, proposal: Proposal, metric: Metric, tolerance: float, particles: int
+    ) -> Population:
+        step = self.run.step
+        return self.record(step(lambda n: self.populate(n, proposal, metric, tolerance, particles)))
+
+    def record(self, outcome: Population | str) -> Population:
+        """Add a generation to the history, or raise the reason why there is none."""
+        if isinstance(outcome, str):
+            raise StalledError(outcome)
+        self.history.append(outcome)
+        self.spent += outcome.simulations
+        return outcome
+
+    def populate(
+        self,
+        number: int,
+        proposal: Proposal,
+        metric: Metric,
+        tolerance: float,
+        particles: int,
+        recycled: Harvest | None = None,
+    ) -> Population | str:
+        tally = Tally(particles, self.budget - self.spent)
+        if recycled is not None:
+            tally.add(recycled.take(np.flatnonzero(recycled.results <= tolerance)))
+        label = f"generation {len(self.history) + 1}"
+        self._gather(
+            Stage(self.run.checkpoint.seed, number, proposal, metric, tolerance), tally, label
+        )
+        if tally.gave_up_at is not None:
+            if tally.gave_up_at >= tally.budget:
+                return f"the {self.budget:,.0f} simulations ran out at tolerance {tolerance:.4g}"
+            return (
+                f"tolerance {tolerance:.4g} is out of reach: fewer than 1 simulation in "
+                f"{1 / HOPELESS_RATE:,.0f} came within it"
+            )
+        found = Harvest.join(tally.parts)
+        distances = found.results[:, 0]
+        # The Epanechnikov kernel enters the weight, and only the weight.
+        closeness = 1 - (distances / tolerance) ** 2 if tolerance > 0 else 1
+        weights = closeness * np.exp(found.log_weights - found.log_weights.max())
+        if effective_size(weights) < min(10, particles / 4):
+            return f"the population collapsed onto a few particles at tolerance {tolerance:.4g}"
+        tried = int(found.indices[-1]) + 1
+        return Population(
+            tolerance, tried, found.models, found.points, distances, weights / weights.sum()
+        )
+
+    def unfiltered(
+        self, number: int, proposal: Proposal, metric: Metric, count: int, label: str, table: bool
+    ) -> Harvest:
+        """`count` proposals, with their distances or, as a `table`, with their outputs."""
+        tally = Tally(count, math.inf)
+        tolerance = None if table else math.inf
+        self._gather(
+            Stage(self.run.checkpoint.seed, number, proposal, metric, tolerance), tally, label
+        )
+        found = Harvest.join(tally.parts)
+        return found.up_to(self._whole_blocks(int(found.indices[-1]) + 1))
+
+    def _whole_blocks(self, count: int) -> int:
+        return -(-count // self._block) * self._block
+
+    def _gather(self, stage: Stage, tally: Tally, label: str) -> None:
+        progress = self.run.progress
+        progress.stage(label, tally.wanted)
+        if self._cluster is not None:
+            self._cluster.gather(stage, tally, self._block, progress)
+            return
+        worker = Worker(self.problem, self._models, stage, self._threads)
+        while not tally.over:
+            end = self._whole_blocks(tally.allowance(tally.found))
+            wanted = tally.wanted - tally.found
+            if stage.tolerance is None:  # a table's rows are wide, so take few at once
+                wanted = min(wanted, max(2**21 // stage.metric.observed.size, 1))
+            tally.add(worker.run(tally.end, end, wanted, SLICE_SECONDS))
+            progress.reach(tally.found)
