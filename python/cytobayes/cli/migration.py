@@ -1,7 +1,239 @@
 """`cytobayes migration ...`"""
 
-from cytobayes.cli.common import Commands
+import argparse
+import functools
+import re
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cytobayes import migration
+from cytobayes._arguments import resolve_seed
+from cytobayes._storage import replacing
+from cytobayes.cli.common import (
+    Commands,
+    Options,
+    Parser,
+    add_command,
+    add_group,
+    add_output_options,
+    add_run_options,
+    refuse_to_overwrite,
+    run_and_report,
+)
+from cytobayes.migration.models import PAPER_MODELS, UNITS
+from cytobayes.migration.plan import Options as FitOptions
+from cytobayes.migration.simulation import PAPER_ESTIMATE
 
 
 def add_commands(commands: Commands) -> None:
-    pass
+    example = "migration fit tracks.csv --wound 285,302 --out results"
+    group = add_group(commands, "migration", "Do cells move with direction, or at random?", example)
+
+    parser = add_command(group, "fit", fit, example)
+    _add_files(parser, "+")
+    _add_fit_options(parser)
+
+    parser = add_command(group, "simulate", simulate, "migration simulate --b-in 2 --out cells.csv")
+    _add_design_options(parser)
+    for name, unit in UNITS.items():
+        default = {**PAPER_ESTIMATE, "b_out": 0.0, "field_range": 300.0}[name]
+        flag = f"--{name.replace('_', '-')}"
+        parser.add_argument(
+            flag, type=float, default=default, help=f"{unit} (default: {default:g})"
+        )
+    parser.add_argument("--dt", type=float, default=1.0, help="the longest step, in minutes")
+    parser.add_argument("--seed", type=int)
+    add_output_options(parser, "FILE")
+
+    parser = add_command(group, "sweep", sweep, "migration sweep cells.csv --out results")
+    _add_files(parser, "+")
+    parser.add_argument("--least-outward", type=float, nargs="+", metavar="SPEED", help="µm/min")
+    _add_fit_options(parser)
+    parser.set_defaults(models=["inward", "full"])
+
+    example = "migration compare --first drug*.csv --second control*.csv --out results"
+    parser = add_command(group, "compare", compare, example)
+    for flag in ("--first", "--second"):
+        parser.add_argument(flag, type=Path, nargs="+", required=True, metavar="FILE")
+    parser.add_argument(
+        "--names", nargs=2, metavar="NAME", help="(default: the first files' names)"
+    )
+    _add_fit_options(parser)
+
+    example = "migration calibrate --cells 40 --snapshots 12 --out results"
+    parser = add_command(group, "calibrate", calibrate, example)
+    _add_files(parser, "*")
+    parser.add_argument(
+        "--datasets", type=int, default=90, help="to simulate and fit (default: 90)"
+    )
+    _add_design_options(parser)
+    _add_fit_options(parser)
+
+
+def fit(options: Options) -> None:
+    """Choose between the models, and estimate their parameters."""
+    cells = _read(options.files, options)
+    run_and_report(options, functools.partial(migration.fit, cells, **_settings(options)))
+
+
+def simulate(options: Options) -> None:
+    """Write a simulated experiment as a table that `fit` reads."""
+    refuse_to_overwrite(options)
+    seed = resolve_seed(options.seed)
+    parameters = {name: getattr(options, name) for name in (*UNITS, "dt")}
+    table = _simulated(options, seed=seed, **parameters).to_pandas()
+    with replacing(options.out) as file:
+        table.assign(simulated=True).to_csv(file, index=False, float_format="%.8g")
+    print(f"Wrote {len(table):,} simulated sightings, from seed {seed}, to {options.out}")
+
+
+def sweep(options: Options) -> None:
+    """Weigh the evidence against outward drift, as small drifts are ruled out."""
+    cells = _read(options.files, options)
+
+    def compute(**run: Any) -> migration.Sweep:
+        return migration.fit(cells, **_settings(options), **run).sweep(options.least_outward)
+
+    run_and_report(options, compute)
+
+
+def compare(options: Options) -> None:
+    """Compare two groups of animals by the difference in each parameter."""
+    groups = options.first, options.second
+    stems = [files[0].stem for files in groups]
+    names = options.names or (stems if stems[0] != stems[1] else ("first", "second"))
+    cells = [_read(files, options) for files in groups]
+    compute = functools.partial(migration.compare, *cells, names=names, **_settings(options))
+    run_and_report(options, compute)
+
+
+def calibrate(options: Options) -> None:
+    """Find how well a design can answer: that of the files or, with none, a planned one."""
+    if options.files:
+        cells = _read(options.files, options)
+    else:  # one fixed stand-in, so that the same command resumes
+        cells = [_simulated(options, seed=0, wound=(_wounds(options, 1))[0])]
+    settings = {"datasets": options.datasets, **_settings(options)}
+    run_and_report(options, functools.partial(migration.calibrate, cells, **settings))
+
+
+def _add_files(parser: Parser, count: str) -> None:
+    parser.add_argument("files", type=Path, nargs=count, metavar="FILE", help="one for each animal")
+
+
+def _add_design_options(parser: Parser) -> None:
+    group = parser.add_argument_group("a simulated design")
+    group.add_argument("--cells", type=int, default=64, help="(default: 64)")
+    group.add_argument("--snapshots", type=int, default=25, help="(default: 25)")
+    group.add_argument("--interval", type=float, default=40, help="minutes (default: 40)")
+    group.add_argument(
+        "--start",
+        type=float,
+        nargs=2,
+        default=(0, 100),
+        metavar=("NEAR", "FAR"),
+        help="µm from the wound (default: 0 100)",
+    )
+    group.add_argument("--tracked", action="store_true", help="cells keep their ids")
+
+
+def _add_fit_options(parser: Parser) -> None:
+    add = parser.add_argument_group("reading").add_argument
+    add(
+        "--wound",
+        action="append",
+        metavar="POINTS",
+        help="in µm: a point 'x,y', a line 'x,y x,y', an outline of more points, or a file of "
+        "them; once for all files, or once for each",
+    )
+    add("--frame-interval", type=float, metavar="MIN", help="where time is only a frame number")
+    add("--pixel-size", type=float, metavar="UM", help="where lengths are in pixels")
+    add("--no-tracks", action="store_true", help="ignore track ids")
+
+    add = parser.add_argument_group("fitting").add_argument
+    add("--models", nargs="+", choices=list(PAPER_MODELS), help="(default: all)")
+    add(
+        "--prior",
+        type=_prior,
+        action="append",
+        default=[],
+        metavar="NAME=LOW,HIGH",
+        help="or NAME=VALUE to fix it; may be repeated",
+    )
+    add("--method", choices=("learned", "paper"), help="(default: learned)")
+    add(
+        "--field-range", type=_field_range, metavar="UM", help="or 'infer' (default: furthest cell)"
+    )
+    add("--dt", type=float, metavar="MIN", help="the longest step (default: from the data)")
+    add("--bins", type=int, metavar="COUNT", help="(default: about 16)")
+    add("--total-cells", type=int, metavar="COUNT", help="if untracked, and none enter or leave")
+    add("--particles", type=int, metavar="COUNT")
+    add("--tolerances", type=float, nargs="+", metavar="EPS", help="for --method paper")
+    add_run_options(parser)
+
+
+def _prior(text: str) -> tuple[str, Any]:
+    name, _, values = text.partition("=")
+    try:
+        numbers = [float(value) for value in values.split(",")]
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text!r} is not NAME=LOW,HIGH or NAME=VALUE") from None
+    return name.strip().replace("-", "_"), numbers if len(numbers) > 1 else numbers[0]
+
+
+def _field_range(text: str) -> float | str:
+    return text if text == "infer" else float(text)
+
+
+def _settings(options: Options) -> dict[str, Any]:
+    given = {
+        name: getattr(options, name) for name in FitOptions.__annotations__ if name != "priors"
+    }
+    return {"priors": dict(options.prior)} | {k: v for k, v in given.items() if v is not None}
+
+
+def _wounds(options: Options, files: int) -> list[Any]:
+    wounds = [
+        migration.read_wound(text) if _is_file(text) else _points(text)
+        for text in options.wound or []
+    ]
+    if len(wounds) not in (0, 1, files):
+        raise ValueError(f"--wound is given {len(wounds)} times for {files} files")
+    return wounds if len(wounds) == files else [wounds[0] if wounds else None] * files
+
+
+def _is_file(text: str) -> bool:
+    return re.search(r"[a-df-zA-DF-Z]", text) is not None  # a number's only letter is e
+
+
+def _points(text: str) -> Any:
+    points = re.split(r"[\s;]+", re.sub(r"\s*,\s*", ",", text.strip()))
+    try:
+        return np.array([point.split(",") for point in points], float)
+    except ValueError:
+        raise ValueError(f"--wound is {text!r}, but must be points such as '10,20 30,40'") from None
+
+
+def _read(files: list[Path], options: Options) -> list[migration.Observations]:
+    every = [*options.first, *options.second] if "first" in options else options.files
+    wounds = dict(zip(every, _wounds(options, len(every)), strict=True))
+    animals: list[migration.Observations] = []
+    for file in files:
+        found = migration.read(
+            file,
+            wound=wounds[file],
+            frame_interval=options.frame_interval,
+            pixel_size=options.pixel_size,
+            tracks=not options.no_tracks,
+        )
+        animals += found if isinstance(found, list) else [found]
+    return animals
+
+
+def _simulated(options: Options, **parameters: Any) -> migration.Observations:
+    design = options.cells, options.snapshots, options.interval
+    return migration.simulate_experiment(
+        *design, start=options.start, tracked=options.tracked, **parameters
+    )

@@ -1,0 +1,154 @@
+"""Lays observations out for the core: which cells move when, and how sightings are binned."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from cytobayes import _core
+from cytobayes._arguments import Floats, Integers
+from cytobayes.abc.simulators import Setting, Simulator
+from cytobayes.kernels.migration import cut_gaps, histogram
+from cytobayes.migration import wounds
+from cytobayes.migration.models import AnyModel
+from cytobayes.migration.observations import Observations
+
+MOST_CELL_STEPS = 100_000_000  # in one simulation
+POOLED_SNAPSHOTS, POOLED_AGES = 24, 10  # rows of a pooled summary, without tracks and with
+
+
+@dataclass(frozen=True)
+class Layout:
+    """One animal's simulated cells, and its sightings after each cell's first."""
+
+    times: Floats  # (snapshots,)
+    places: Floats  # (cells, 2)
+    origins: Floats  # (cells,)
+    lifetimes: Integers  # (cells, 2): first and last snapshot
+    snapshots: Integers  # (sightings,), as are the rest
+    cells: Integers
+    values: Floats  # a distance or, on a track, its change since the cell appeared
+    ages: Floats  # minutes since the cell appeared
+
+
+def measured(animal: Observations) -> Floats:
+    """What is binned, for each sighting of `animal` that is not a cell's first."""
+    if animal.tracks is None:
+        return np.asarray(animal.distances[animal.times > animal.times[0]])
+    first, track = animal.track_starts()
+    return np.delete(animal.distances - animal.distances[first][track], first)
+
+
+def lay_out(animal: Observations, total_cells: int | None, rng: np.random.Generator) -> Layout:
+    times, snapshot, counts = animal.snapshots()
+    origins: Floats
+    if animal.tracks is None:
+        total = total_cells or int(counts.max())
+        # Cells that the first snapshot missed start where one that it shows does.
+        first = np.sort(np.resize(rng.permutation(counts[0]), total))
+        origins, lifetimes = np.zeros(total), np.tile([0, times.size - 1], (total, 1))
+        later = np.flatnonzero(snapshot)
+        # Where a snapshot shows fewer cells, as many simulated ones are scored.
+        cells = np.concatenate([np.sort(rng.choice(total, n, replace=False)) for n in counts[1:]])
+    else:
+        first, track = animal.track_starts()
+        origins, lifetimes = animal.distances[first], np.tile(snapshot[first, None], 2)
+        np.maximum.at(lifetimes[:, 1], track, snapshot)
+        later = np.delete(np.arange(track.size), first)
+        cells = track[later]
+    if isinstance(animal.wound, wounds.Outline):
+        places = np.asarray(animal.positions)[first] - animal.wound.centre
+    else:
+        places = np.column_stack([animal.distances[first], np.zeros(first.size)])
+    ages = (animal.times[later] - times[lifetimes[cells, 0]]).round(6)
+    return Layout(times, places, origins, lifetimes, snapshot[later], cells, measured(animal), ages)
+
+
+class Design:
+    """An experiment's summary: rows of cumulative histograms.
+
+    The paper has a row for each snapshot. A `pooled` design has a few rows, each for sightings of
+    about the same age, and adds each row's mean and spread.
+    """
+
+    def __init__(
+        self,
+        animals: Sequence[Observations],
+        total_cells: Sequence[int | None],
+        edges: Floats,
+        dt: float,
+        pooled: bool,
+        seed: int,
+    ) -> None:
+        rng = np.random.default_rng(seed)
+        parts = [lay_out(a, total, rng) for a, total in zip(animals, total_cells, strict=True)]
+        snapshots_before = np.cumsum([0, *(part.times.size for part in parts)])
+        cells_before = np.cumsum([0, *(part.origins.size for part in parts)])
+
+        def joined(field: str, offsets: Any = 0 * cells_before) -> Any:
+            return np.concatenate([getattr(p, field) + offsets[i] for i, p in enumerate(parts)])
+
+        snapshots, ages = joined("snapshots", snapshots_before), joined("ages")
+        most = POOLED_SNAPSHOTS if animals[0].tracks is None else POOLED_AGES
+        rows = np.unique(_pools(ages, most) if pooled else snapshots, return_inverse=True)[1]
+        by_row, ends = np.argsort(rows, kind="stable"), np.cumsum(np.bincount(rows))[:-1]
+        values = np.split(joined("values")[by_row], ends)
+        summary = np.array([histogram(row, edges, threads=1) for row in values]).cumsum(axis=1)
+        summary = summary[:, :-1]
+        if pooled:
+            summary = np.column_stack([summary, [(row.mean(), row.std()) for row in values]])
+        self.observed: Floats = summary.ravel()
+        self.ages = np.array([(row.min(), row.max()) for row in np.split(ages[by_row], ends)])
+
+        steps, lengths = map(
+            np.concatenate, zip(*(cut_gaps(p.times, dt) for p in parts), strict=True)
+        )
+        lifetimes = joined("lifetimes", snapshots_before)
+        work = np.diff(np.cumsum(steps)[lifetimes]).sum()
+        if work > MOST_CELL_STEPS:
+            raise ValueError(
+                f"one simulation would take {work:,} steps of cells, past the limit of "
+                f"{MOST_CELL_STEPS:,}: raise dt, or fit fewer cells"
+            )
+        sightings = np.column_stack([snapshots, rows, joined("cells", cells_before)])
+        self._wounds = [animal.wound for animal in animals]
+        self._arguments = (
+            np.repeat(np.arange(len(parts)), np.diff(snapshots_before)),
+            steps,
+            lengths,
+            joined("places"),
+            joined("origins"),
+            lifetimes,
+            sightings[np.lexsort(sightings.T[::-1])].astype(np.int32),
+            edges[1:-1],
+            len(values),
+            pooled,
+        )
+
+    @cached_property
+    def in_core(self) -> "_core.migration.Design":
+        return _core.migration.Design(list(map(wounds.in_core, self._wounds)), *self._arguments)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "in_core"}
+
+
+@dataclass(frozen=True)
+class Experiment(Simulator):
+    """A model's cells, seen as the design sees them."""
+
+    model: AnyModel
+    design: Design
+
+    def in_core(self, setting: Setting) -> "_core.abc.Simulator":
+        return _core.migration.simulator(self.model.in_core(), self.design.in_core)
+
+
+def _pools(ages: Floats, most: int) -> Integers:
+    """At most `most` groups of neighbouring ages, of about equal size."""
+    _, which, counts = np.unique(ages, return_inverse=True, return_counts=True)
+    if counts.size <= most:
+        return which
+    return np.asarray(((np.cumsum(counts) - counts) * most // ages.size)[which])

@@ -1,0 +1,117 @@
+"""Fits the migration models to observations."""
+
+import math
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Executor
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from cytobayes import abc
+from cytobayes._arguments import FilePath, Floats
+from cytobayes.abc.fitting import drive, sample
+from cytobayes.abc.model import Problem
+from cytobayes.abc.results import conclude
+from cytobayes.abc.sampler import Run, Sampler
+from cytobayes.migration import checks
+from cytobayes.migration.models import PAPER_MODELS, Model
+from cytobayes.migration.observations import Observations, as_animals
+from cytobayes.migration.plan import Plan, make_plan
+from cytobayes.migration.results import Fit
+
+MOST_WIDENINGS = 5
+
+
+def fit(
+    cells: Observations | Sequence[Observations],
+    *,
+    models: Sequence[str | Model] | Mapping[Any, float] = tuple(PAPER_MODELS),
+    priors: Mapping[str, Any] | None = None,
+    method: str = "learned",
+    field_range: Any = None,
+    dt: float | None = None,
+    bins: int | ArrayLike | None = None,
+    total_cells: int | Sequence[int | None] | None = None,
+    particles: int = 4000,
+    tolerances: ArrayLike | None = None,
+    seed: int | None = None,
+    threads: int | None = None,
+    executor: Executor | None = None,
+    checkpoint: FilePath | None = None,
+    progress: bool | None = None,
+) -> Fit:
+    """Choose between models of migration, and estimate their parameters.
+
+    Args:
+        cells: One animal's observations, or a list of several that share the parameters.
+        models: Of "diffusion", "inward", "full" and your own; or a dict of prior probabilities.
+        priors: By parameter, a range, a fixed value or a frozen scipy.stats distribution. The
+            defaults are the paper's, and the learned method widens any that the data outrun.
+        method: "learned" summaries, or the "paper"'s distance and schedule.
+        field_range: L in eq. 7, in µm: a number, a prior or "infer". By default, the furthest cell.
+        dt: The longest step of a simulation, in minutes.
+        bins: Their number or their edges, in µm: of distance or, with tracks, of displacement.
+        total_cells: Of untracked cells, how many there are, seen or not. Giving it also says that
+            none enter or leave the field.
+        tolerances: For the paper's method, in place of its pilot run.
+    """
+    plan = make_plan(
+        as_animals("cells", cells),
+        models=models,
+        priors=priors,
+        method=method,
+        field_range=field_range,
+        dt=dt,
+        bins=bins,
+        total_cells=total_cells,
+        particles=particles,
+        tolerances=tolerances,
+    )
+    options = seed, threads, executor, checkpoint, progress
+    return drive(lambda run: fit_groups([plan], run)[0], plan.fingerprint(), *options)
+
+
+def fit_groups(plans: Sequence[Plan], run: Run) -> list[Fit]:
+    """A fit of each plan, under the same priors: wide enough for all of them."""
+    for attempt in range(MOST_WIDENINGS + 1):
+        fits = [_fit_once(plan, run) for plan in plans]
+        outrun = {
+            name
+            for fit in fits
+            for model, name, _ in checks.pressed_bounds(fit)
+            if plans[0].method == "learned" and plans[0].can_widen(model, name)
+        }
+        if not outrun or attempt == MOST_WIDENINGS:
+            break
+        plans = [plan.widen(outrun) for plan in plans]
+    return fits
+
+
+def infer(plan: Plan, problem: Problem, observed: Floats, run: Run, blind: bool = False) -> abc.Fit:
+    """The posterior given a summary or, if `blind`, given nothing: the prior."""
+    sampler = Sampler(problem, run)
+    distance = "learned" if plan.method == "learned" and not blind else "manhattan"
+    tolerances = (math.inf,) if blind else plan.tolerances
+    stop_reason = sample(sampler, observed, distance, plan.particles, tolerances)
+    return conclude(sampler, stop_reason, observed, plan.settings(), plan.units())
+
+
+def _fit_once(plan: Plan, run: Run) -> Fit:
+    learned = plan.method == "learned"
+    pooled = plan.design(run.checkpoint.seed, pooled=True)
+    design = pooled if learned else plan.design(run.checkpoint.seed, pooled=False)
+    counts = checks.uncertain_counts(plan)
+    open_field = any(map(checks.come_and_go, counts))
+
+    def attempt(blind: bool) -> tuple[abc.Fit, checks.PredictiveCheck]:
+        found = infer(plan, plan.problem(design), design.observed, run, blind)
+        return found, checks.predictive_check(found, plan, pooled, run)
+
+    found, check = attempt(blind=learned and open_field)
+    if counts and not open_field and check.p_value < checks.POOR_FIT:
+        # Counts vary, and no closed population explains the data, unless its priors are at fault.
+        pressed = checks.pressed_bounds(found)
+        open_field = not any(plan.can_widen(model, name) for model, name, _ in pressed)
+        if learned and open_field:
+            found, check = attempt(blind=True)
+    return Fit(**vars(found), animals=plan.animals, check=check, open_field=open_field)

@@ -1,0 +1,158 @@
+"""What was seen in one animal."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from cytobayes._arguments import Floats, Integers, real_array
+from cytobayes._result import Block, Result
+from cytobayes._storage import storable
+from cytobayes.kernels.migration import LARGEST
+from cytobayes.migration.wounds import Outline, Wound, as_wound, describe
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@storable("migration.Observations")
+@dataclass(frozen=True, init=False, repr=False, eq=False)
+class Observations(Result):
+    """One entry for each sighting of a cell: minutes, µm from the wound and, if known, its track.
+
+    Entries may come in any order. A distance of NaN, which may mark an empty snapshot, is no
+    sighting. Where there are tracks, sightings without one are left out, and counted in `left_out`.
+    `wound` tells what the distances are to; without it, they are to a straight line.
+    """
+
+    times: Floats
+    distances: Floats
+    tracks: NDArray[Any] | None
+    wound: Wound | None
+    positions: Floats | None  # (sightings, axes), which an outline needs
+    left_out: int
+
+    def __init__(
+        self,
+        times: ArrayLike,
+        distances: ArrayLike,
+        tracks: ArrayLike | None = None,
+        *,
+        wound: Any = None,
+        positions: ArrayLike | None = None,
+        left_out: int = 0,
+    ) -> None:
+        wound = None if wound is None else as_wound(wound)
+        if isinstance(wound, Outline) and positions is None:
+            raise ValueError("a wound's outline needs positions: use Observations.from_positions")
+        least = -LARGEST if isinstance(wound, Outline) else 0
+        away = real_array("distances", distances, ndim=1, least=least, most=LARGEST, missing=True)
+        # Rounding joins times that differ only by how they were computed.
+        when = real_array("times", times, ndim=1, least=-LARGEST, most=LARGEST).round(9)
+        ids, tracked = (None, None) if tracks is None else _track_ids(tracks)
+        where = None if positions is None else _positions(positions, wound)
+        for name, column in (("distances", away), ("tracks", ids), ("positions", where)):
+            if column is not None and len(column) != when.size:
+                raise ValueError(f"{name} has {len(column)} entries but times has {when.size}")
+
+        seen = ~np.isnan(away)
+        if tracked is not None and (seen & tracked).any():
+            left_out += int((seen & ~tracked).sum())
+            seen &= tracked
+        else:
+            ids = None
+        keys = [*(() if where is None else where.T), *(() if ids is None else [ids]), away, when]
+        order = np.flatnonzero(seen)[np.lexsort([key[seen] for key in keys])]
+        columns = {"times": when, "distances": away, "tracks": ids, "positions": where}
+        fields = {name: None if c is None else c[order] for name, c in columns.items()}
+        vars(self).update(fields, wound=wound, left_out=left_out)
+        self._check_snapshots()
+
+    @classmethod
+    def from_positions(
+        cls, times: ArrayLike, positions: ArrayLike, wound: Any, tracks: ArrayLike | None = None
+    ) -> Self:
+        """From each sighting's (x, y) or (x, y, z), in µm."""
+        shape = as_wound(wound)
+        where = _positions(positions, shape)
+        return cls(times, shape.distances(where), tracks, wound=shape, positions=where)
+
+    def snapshots(self) -> tuple[Floats, Integers, Integers]:
+        """The distinct times, the snapshot of each sighting, and the cells in each snapshot."""
+        return np.unique(self.times, return_inverse=True, return_counts=True)
+
+    def track_starts(self) -> tuple[Integers, Integers]:
+        """The first sighting of each track, and the track of each sighting, numbered from 0."""
+        _, first, track = np.unique(np.asarray(self.tracks), return_index=True, return_inverse=True)
+        order = np.argsort(first)  # by appearance, so that the tracks' names do not matter
+        return first[order], np.argsort(order)[track]
+
+    def to_pandas(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        columns: dict[str, Any] = {"time_min": self.times, "distance_um": self.distances}
+        if self.positions is not None:
+            columns |= zip(("x_um", "y_um", "z_um"), self.positions.T, strict=False)
+        return pd.DataFrame(columns if self.tracks is None else columns | {"track_id": self.tracks})
+
+    def describe(self) -> str:
+        times, _, counts = self.snapshots()
+        cells = f"{counts.min()} to {counts.max()}" if np.ptp(counts) else f"{counts[0]}"
+        kind = "untracked cells" if self.tracks is None else "cells"
+        text = f"{times.size} snapshots of {cells} {kind} over {np.ptp(times):.4g} min"
+        if self.tracks is not None:
+            text += f", in {self.track_starts()[0].size} tracks"
+        if self.left_out:
+            text += f" ({self.left_out} sightings with no track of their own are left out)"
+        return f"{text}; the wound is {describe(self.wound)}"
+
+    def _summary(self) -> list[Block]:
+        return [f"{self.describe()}."]
+
+    def _check_snapshots(self) -> None:
+        times, snapshot, _ = self.snapshots()
+        if times.size < 2:
+            raise ValueError(f"times must hold at least 2 snapshots with cells, not {times.size}")
+        if self.tracks is None:
+            return
+        first, track = self.track_starts()
+        if first.size == track.size:
+            raise ValueError("no track in tracks is seen twice: leave tracks out")
+        _, where, copies = np.unique(
+            track * times.size + snapshot, return_index=True, return_counts=True
+        )
+        if (twice := where[copies > 1]).size:
+            raise ValueError(
+                f"tracks has {self.tracks[twice[0]]} twice at {self.times[twice[0]]:g} min: "
+                "give each cell its own track, and each animal its own Observations"
+            )
+
+
+def as_animals(name: str, given: Observations | Sequence[Observations]) -> tuple[Observations, ...]:
+    animals = tuple(given) if isinstance(given, list | tuple) else (given,)
+    if not animals or not all(isinstance(animal, Observations) for animal in animals):
+        raise ValueError(f"{name} must be Observations or a list of them, one for each animal")
+    return animals
+
+
+def _positions(positions: ArrayLike, wound: Wound | None) -> Floats:
+    where = real_array("positions", positions, ndim=2, least=-LARGEST, most=LARGEST, missing=True)
+    axes = 2 if wound is None else wound.axes
+    if not axes <= where.shape[1] <= 3:
+        raise ValueError(f"positions has {where.shape[1]} columns, but the wound has {axes} axes")
+    return where[:, :axes]
+
+
+def _track_ids(tracks: ArrayLike) -> tuple[NDArray[Any], NDArray[np.bool_]]:
+    """The ids as numbers or text, and which of them are not missing."""
+    ids = np.asarray(tracks)
+    if ids.ndim != 1:
+        raise ValueError(f"tracks has shape {ids.shape}, but must be 1-dimensional")
+    if ids.dtype.kind in "iuf":
+        return ids, ~np.isnan(ids)
+    import pandas as pd
+
+    text = ids.astype(str)
+    return text, ~pd.isna(np.asarray(tracks, dtype=object)) & (text != "")

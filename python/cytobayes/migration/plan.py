@@ -1,0 +1,230 @@
+"""A fit's options, checked, with the defaults that follow the data's scale filled in."""
+
+import math
+import numbers
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Self, TypedDict
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cytobayes import abc
+from cytobayes._arguments import Floats, number, whole_number
+from cytobayes.abc.fitting import Tolerances, check_particles, check_tolerances
+from cytobayes.abc.identity import identify
+from cytobayes.abc.model import Problem
+from cytobayes.abc.priors import Prior, as_prior
+from cytobayes.kernels.migration import LARGEST, LEAST, bin_edges
+from cytobayes.migration.design import Design, Experiment, measured
+from cytobayes.migration.models import DEFAULT_PRIORS, PAPER_MODELS, UNITS, AnyModel, Model
+from cytobayes.migration.observations import Observations
+
+DEFAULT_BINS, MOST_BINS, MOST_CELLS = 16, 200, 1_000_000
+WIDENING = 4.0
+_ROUND_WIDTHS = (1, 1.5, 2, 2.5, 3, 4, 5, 6, 8)
+
+
+class Options(TypedDict, total=False):
+    """What `fit`, `compare` and `calibrate` share. `fit` describes each."""
+
+    models: Sequence[str | Model] | Mapping[Any, float]
+    priors: Mapping[str, Any] | None
+    method: str
+    field_range: Any
+    dt: float | None
+    bins: int | ArrayLike | None
+    total_cells: int | Sequence[int | None] | None
+    particles: int
+    tolerances: ArrayLike | None
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    animals: tuple[Observations, ...]
+    total_cells: tuple[int | None, ...]
+    models: Mapping[AnyModel, float]  # with their prior probabilities
+    chosen_priors: Mapping[str, Prior]  # by the user, or for field_range
+    method: str
+    dt: float
+    edges: Floats
+    particles: int
+    tolerances: Tolerances
+    widened: Mapping[str, float] = field(default_factory=dict)  # default priors' new upper ends
+
+    def priors(self, model: AnyModel) -> dict[str, Prior]:
+        own = model.priors if isinstance(model, Model) else {}
+        priors = {}
+        for name in model.parameters:
+            if name not in model.free:  # a range of 0 would divide by zero; any other will do
+                given: Any = float(name == "field_range")
+            elif name in self.chosen_priors and not (name == "field_range" and name in own):
+                given = self.chosen_priors[name]
+            elif name in own:
+                given = own[name]
+            else:
+                given = 0, self.widened.get(name, DEFAULT_PRIORS[name][1])
+            priors[name] = _prior(name, given)
+        return priors
+
+    def can_widen(self, model: str, name: str) -> bool:
+        """Only a default prior is ours to change, and depletion means nothing past 1 / dt."""
+        own = [m.priors for m in self.models if m.name == model and isinstance(m, Model)]
+        if name not in DEFAULT_PRIORS or any(name in given for given in (self.chosen_priors, *own)):
+            return False
+        upper = self.widened.get(name, DEFAULT_PRIORS[name][1])
+        return upper * WIDENING <= (1 / self.dt if name == "depletion" else LARGEST)
+
+    def widen(self, names: set[str]) -> Self:
+        uppers = {n: WIDENING * self.widened.get(n, DEFAULT_PRIORS[n][1]) for n in sorted(names)}
+        return replace(self, widened={**self.widened, **uppers})
+
+    def for_animals(self, which: slice) -> Self:
+        return replace(self, animals=self.animals[which], total_cells=self.total_cells[which])
+
+    def design(self, seed: int, pooled: bool) -> Design:
+        return Design(self.animals, self.total_cells, self.edges, self.dt, pooled, seed)
+
+    def problem(self, design: Design) -> Problem:
+        models = [
+            abc.Model(model.name, Experiment(model, design), self.priors(model), probability)
+            for model, probability in self.models.items()
+        ]
+        return Problem(models, design.observed.shape)
+
+    def units(self) -> dict[str, str]:
+        own = [model.units for model in self.models if isinstance(model, Model)]
+        return UNITS | {name: unit for units in own for name, unit in units.items()}
+
+    def settings(self) -> dict[str, Any]:
+        field_range = self.chosen_priors["field_range"]
+        return {
+            "method": self.method,
+            "field_range": float(field_range.knots[0]) if field_range.fixed else field_range,
+            "dt": self.dt,
+            "bins": self.edges,
+            "total_cells": self.total_cells,
+            "particles": self.particles,
+            "tolerances": self.tolerances,
+            "widened": dict(self.widened),
+        }
+
+    def fingerprint(self) -> dict[str, Any]:
+        """All that a result depends on, by the name of its argument."""
+        laws = [(identify(m.law), m.states) for m in self.models if isinstance(m, Model)]
+        return {
+            "cells": self.animals,
+            "models": ([(model.name, chance) for model, chance in self.models.items()], laws),
+            "priors": ([self.priors(model) for model in self.models], sorted(self.chosen_priors)),
+            **self.settings(),
+        }
+
+
+def make_plan(
+    animals: tuple[Observations, ...],
+    *,
+    models: Sequence[str | Model] | Mapping[Any, float] = tuple(PAPER_MODELS),
+    priors: Mapping[str, Any] | None = None,
+    method: str = "learned",
+    field_range: Any = None,
+    dt: float | None = None,
+    bins: int | ArrayLike | None = None,
+    total_cells: int | Sequence[int | None] | None = None,
+    particles: int = 4000,
+    tolerances: ArrayLike | None = None,
+) -> Plan:
+    if len({animal.tracks is None for animal in animals}) > 1:
+        raise ValueError("cells must have tracks in every animal, or in none")
+    if not isinstance(method, str) or method not in ("learned", "paper"):
+        raise ValueError(f"method is {method!r}, but must be 'learned' or 'paper'")
+    if method == "learned" and tolerances is not None:
+        raise ValueError("tolerances are Cha-Srihari distances, so they need method='paper'")
+    candidates = _models(models)
+    plan = Plan(
+        animals,
+        _total_cells(animals, total_cells),
+        candidates,
+        _chosen_priors(animals, candidates, priors, field_range),
+        method,
+        _default_step(animals) if dt is None else number("dt", dt, above=0),
+        _edges(animals, bins),
+        check_particles(particles),
+        check_tolerances("pilot" if method == "paper" and tolerances is None else tolerances),
+    )
+    for model in candidates:
+        plan.priors(model)  # so that a bad one is refused now
+    return plan
+
+
+def _prior(name: str, given: Any) -> Prior:
+    return as_prior(name, given, LEAST.get(name, -LARGEST), LARGEST)
+
+
+def _models(given: Any) -> dict[AnyModel, float]:
+    entries = [given] if isinstance(given, str | Model) else given
+    if not isinstance(entries, Mapping | list | tuple) or not entries:
+        raise ValueError(f"models must list one or more of {[*PAPER_MODELS]}, not {given!r}")
+    models: dict[AnyModel, float] = {}
+    for entry in entries:
+        model = PAPER_MODELS.get(entry) if isinstance(entry, str) else entry
+        if not isinstance(model, AnyModel):
+            raise ValueError(f"models has {entry!r}, but the models are {[*PAPER_MODELS]}")
+        if any(model.name == other.name for other in models):
+            raise ValueError(f"models has {model.name!r} twice")
+        chance = entries[entry] if isinstance(entries, Mapping) else 1
+        models[model] = number(f"in models, the probability of {model.name}", chance, above=0)
+    return models
+
+
+def _chosen_priors(
+    animals: Sequence[Observations], models: Mapping[AnyModel, float], given: Any, field_range: Any
+) -> dict[str, Prior]:
+    if not isinstance(given, Mapping | None):
+        raise ValueError(f"priors must map parameters' names to priors, not {given!r}")
+    priors = dict(given or {})
+    known = {*UNITS, *(name for model in models for name in model.parameters)}
+    if unknown := [name for name in priors if name not in known]:
+        raise ValueError(f"priors has {unknown[0]!r}, but the parameters are {sorted(known)}")
+    if field_range is not None and "field_range" in priors:
+        raise ValueError("field_range is given both on its own and in priors")
+    furthest = max(1.0, *(float(f"{animal.distances.max():.2g}") for animal in animals))
+    if isinstance(field_range, str) and field_range == "infer":
+        field_range = furthest / 10, min(2 * furthest, LARGEST)
+    priors.setdefault("field_range", furthest if field_range is None else field_range)
+    return {name: _prior(name, prior) for name, prior in priors.items()}
+
+
+def _default_step(animals: Sequence[Observations]) -> float:
+    """A minute, unless that makes under 25 steps or over 1000, and no longer than a usual gap."""
+    times = [animal.snapshots()[0] for animal in animals]
+    duration = max(np.ptp(each) for each in times)
+    usual_gap = np.median(np.concatenate([np.diff(each) for each in times]))
+    return float(min(np.clip(1, duration / 1000, duration / 25), usual_gap))
+
+
+def _edges(animals: Sequence[Observations], bins: Any) -> Floats:
+    if bins is not None and not isinstance(bins, numbers.Real):
+        edges = bin_edges("bins", bins).copy()
+        number("the number of bins", edges.size - 1, least=2, most=MOST_BINS)
+        return edges
+    low, high = np.quantile(np.concatenate([measured(a) for a in animals]), [0.005, 0.995])
+    high = max(high, low + 1e-3 * max(1, abs(low)))
+    if bins is not None:
+        return np.linspace(low, high, whole_number("bins", bins, least=2, most=MOST_BINS) + 1)
+    widest = (high - low) / DEFAULT_BINS
+    power = 10.0 ** math.floor(math.log10(widest))
+    width = power * max((w for w in _ROUND_WIDTHS if w * power <= widest), default=1)
+    return width * np.arange(math.floor(low / width), math.ceil(high / width) + 1)
+
+
+def _total_cells(animals: Sequence[Observations], given: Any) -> tuple[int | None, ...]:
+    totals = given if isinstance(given, list | tuple) else [given] * len(animals)
+    if len(totals) != len(animals):
+        raise ValueError(f"total_cells has {len(totals)} entries for {len(animals)} animals")
+    for animal, total in zip(animals, totals, strict=True):
+        if total is not None and animal.tracks is not None:
+            raise ValueError("total_cells is for untracked cells: tracks show how many there are")
+        if total is not None:
+            largest = int(animal.snapshots()[2].max())
+            whole_number("total_cells", total, least=largest, most=MOST_CELLS)
+    return tuple(None if total is None else int(total) for total in totals)

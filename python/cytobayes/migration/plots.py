@@ -1,0 +1,105 @@
+"""Figures of migration fits. Each draws on the axes given, or on new ones, and returns them."""
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from cytobayes._arguments import whole_number
+from cytobayes._plotting import COLOURS, GREY, axes, literal
+from cytobayes.abc.evidence import JEFFREYS_STEPS, JEFFREYS_WORDS
+from cytobayes.abc.plots import corner, joint, marginal, model_probabilities
+from cytobayes.migration.calibration import Calibration
+from cytobayes.migration.comparison import Comparison
+from cytobayes.migration.outward import Sweep
+from cytobayes.migration.results import Fit
+
+__all__ = [
+    "confusion",
+    "corner",
+    "difference",
+    "joint",
+    "marginal",
+    "model_probabilities",
+    "predictive_check",
+    "ranks",
+    "sweep",
+]
+
+
+def sweep(result: Sweep, ax: Axes | None = None) -> Axes:
+    """Fig. 3 of the paper. A triangle is a bound, and points to where the value lies."""
+    ax = axes(ax)
+    table = result.to_pandas()
+    known = table[table["bound"].isna()]
+    ax.errorbar(known["least_b_out"], known["bayes_factor"], known["error"], fmt="o-", c=COLOURS[0])
+    for bound, marker in (("lower", "^"), ("upper", "v")):
+        rows = table[table["bound"] == bound]
+        ax.plot(rows["least_b_out"], rows["bayes_factor"], marker, color=COLOURS[0], mfc="white")
+    for step, words in zip((1, *JEFFREYS_STEPS), JEFFREYS_WORDS, strict=True):
+        ax.axhline(step, color=GREY, linewidth=0.6, linestyle=":")
+        label = f"{words} evidence" if step == 1 else words
+        ax.text(1.01, step, label, color=GREY, va="bottom", transform=ax.get_yaxis_transform())
+    ax.set(yscale="log", xlabel="least outward drift allowed (µm/min)")
+    ax.set_ylabel("Bayes factor, inward against full")
+    return ax
+
+
+def predictive_check(fit: Fit, row: int = -1, ax: Axes | None = None) -> Axes:
+    """One observed histogram over the 90% band of the fitted model's simulations."""
+    check = fit.check
+    row = whole_number("row", row, least=-len(check.ages), most=len(check.ages) - 1)
+    ax = axes(ax, (4, 3))
+    edges = check.edges.copy()
+    for outer, inner in ((0, 1), (-1, -2)):  # an open end is drawn one bin wide
+        if np.isinf(edges[outer]):
+            edges[outer] = edges[inner] + np.sign(edges[outer]) * (np.ptp(edges[1:-1]) / 8 or 1)
+    low, middle, high = check.band[:, row]
+    ax.stairs(high, edges, baseline=low, fill=True, color=COLOURS[4], alpha=0.4, label="model, 90%")
+    ax.stairs(middle, edges, baseline=None, color=COLOURS[0], label="model, median")
+    centres = (edges[1:] + edges[:-1]) / 2
+    ax.plot(centres, check.observed[row], "o", color="black", markersize=3.5, label="observed")
+    tracked = fit.animals[0].tracks is not None
+    minutes = " to ".join(dict.fromkeys(f"{age:.4g}" for age in check.ages[row]))
+    ax.set_title(f"{minutes} min" + (" into a track" if tracked else ""), fontsize="medium")
+    ax.set_xlabel("displacement from wound (µm)" if tracked else "distance from wound (µm)")
+    ax.set_ylabel("share of cells")
+    ax.set_ylim(bottom=0)
+    return ax
+
+
+def difference(comparison: Comparison, parameter: str, ax: Axes | None = None) -> Axes:
+    ax = axes(ax, (4, 3))
+    ax.axvspan(*comparison.interval(parameter), color=COLOURS[4], alpha=0.25, linewidth=0)
+    draws = comparison.differences[parameter]
+    ax.hist(draws, bins=50, range=tuple(np.quantile(draws, [0.002, 0.998])), color=COLOURS[0])
+    ax.axvline(0, color="black", linewidth=1)
+    ax.set(xlabel=literal(f"difference in {comparison.label(parameter)}"), yticks=[])
+    ax.locator_params("x", nbins=4)
+    return ax
+
+
+def confusion(calibration: Calibration, ax: Axes | None = None) -> Axes:
+    ax = axes(ax, (4, 4))
+    shares = np.array([list(row.values()) for row in calibration.confusion.values()])
+    ax.imshow(shares, cmap="Blues", vmin=0, vmax=1)
+    for (row, column), share in np.ndenumerate(shares):
+        colour = "white" if share > 0.6 else "black"
+        ax.text(column, row, f"{share:.0%}", ha="center", va="center", color=colour)
+    names = list(map(literal, calibration.confusion))
+    ax.set_xticks(range(len(names)), names)
+    ax.set_yticks(range(len(names)), names)
+    ax.set(xlabel="model picked", ylabel="true model")
+    return ax
+
+
+def ranks(calibration: Calibration, parameter: str, ax: Axes | None = None) -> Axes:
+    """Where the truth fell in each posterior. Honest posteriors follow the diagonal."""
+    if parameter not in calibration.coverage:
+        raise ValueError(f"parameter is {parameter!r}, not one of {[*calibration.coverage]}")
+    ax = axes(ax, (3, 3))
+    found = np.sort([t.ranks[parameter] for t in calibration.trials if parameter in t.ranks])
+    slack = 1.36 / np.sqrt(max(found.size, 1))  # Kolmogorov's 95% band
+    ax.fill_between([0, 1], [-slack, 1 - slack], [slack, 1 + slack], color=GREY, alpha=0.2, lw=0)
+    ax.step([0, *found], np.linspace(0, 1, found.size + 1), where="post", color=COLOURS[0])
+    ax.set(xlim=(0, 1), ylim=(0, 1), title=literal(parameter))
+    ax.set(xlabel="posterior below the truth", ylabel="share of data sets")
+    return ax

@@ -1,0 +1,25 @@
+"""Read a wound's points from a table."""
+
+from pathlib import Path
+
+import numpy as np
+
+from cytobayes._arguments import FilePath, Floats
+from cytobayes._reading import ReadError, blaming
+from cytobayes.migration.readers import formats
+from cytobayes.tables import read_table, units
+
+
+def read_wound(path: FilePath) -> Floats:
+    """The points of one wound, in µm, from columns such as x_um and y_um."""
+    with blaming(path):
+        table = read_table(Path(path), formats.is_header)
+        found = [formats.PLAIN.column(axis, table.columns) for axis in "xyz"]
+        columns = [column for column in found if column is not None]
+        if None in found[:2] or any(column.unit not in units.MICRONS for column in columns):
+            raise ReadError("needs columns x and y with their unit, such as x_um and y_um")
+        points = np.column_stack([table.numbers(c) * units.MICRONS[str(c.unit)] for c in columns])
+        for other in (column for column in table.columns if column not in columns):
+            if 1 < (kinds := table.labels(other).nunique()) <= len(points) / 2:
+                raise ReadError(f"{other} has {kinds} values, as if for several wounds; keep one")
+    return points

@@ -1,0 +1,153 @@
+"""A migration fit, and what it says in plain words."""
+
+import math
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from numpy.typing import ArrayLike
+
+from cytobayes import abc
+from cytobayes._arguments import Floats
+from cytobayes._result import Block, rounded
+from cytobayes._storage import storable
+from cytobayes.abc.evidence import JEFFREYS_STEPS
+from cytobayes.migration import checks
+from cytobayes.migration.observations import Observations
+
+if TYPE_CHECKING:
+    from cytobayes.migration.outward import Sweep
+    from cytobayes.report import Report
+
+_MEANINGS = {
+    "diffusion": "at random",
+    "inward": "towards the wound while their receptors last, and otherwise at random",
+    "full": "towards the wound while their receptors last, with a drift away from it too",
+}
+_FEW_PARTICLES = 100
+
+
+@storable("migration.Fit")
+@dataclass(frozen=True, repr=False, eq=False)
+class Fit(abc.Fit):
+    animals: tuple[Observations, ...]
+    check: checks.PredictiveCheck
+    open_field: bool  # untracked cells seem to enter and leave the field
+
+    @property
+    def dt(self) -> float:
+        return float(self.settings["dt"])
+
+    @property
+    def bins(self) -> Floats:
+        return self.check.edges
+
+    @property
+    def field_range(self) -> float | abc.Prior:
+        """The number that was used or, if it was inferred, its prior."""
+        used: float | abc.Prior = self.settings["field_range"]
+        return used
+
+    @property
+    def cannot_tell(self) -> bool:
+        """Whether the data were set aside, so that every figure here is the prior's."""
+        return self.open_field and self.settings["method"] == "learned"
+
+    @property
+    def warnings(self) -> list[str]:
+        """Reasons to doubt the figures, the gravest first."""
+        if self.open_field:
+            return [self._open_field_warning(), *self._early_stop()]
+        found = []
+        if self.check.p_value < checks.POOR_FIT:
+            found.append(
+                "No model fits: the data lie further from the fitted model's histograms than its "
+                f"own simulations do (p = {self.check.p_value:.2g}). Read the estimates as "
+                "averages over the cells, and the probabilities and intervals as too confident."
+            )
+        for model, name, bound in checks.pressed_bounds(self):
+            end = f"its prior's bound of {bound:g}" if math.isfinite(bound) else "its prior's tail"
+            found.append(f"In the {model} model, {name} presses on {end}: widen that prior.")
+        if (size := self.posterior().effective_sample_size) < _FEW_PARTICLES:
+            found.append(f"The estimates rest on only {size:.0f} effective particles: use more.")
+        return [*found, *self._early_stop()]
+
+    @property
+    def answer(self) -> str:
+        probabilities, best = self.model_probabilities, self.best_model
+        meaning = _MEANINGS.get(best, f"as in the {best} model")
+        if len(probabilities) == 1:
+            return f"Only the {best} model was fitted, in which cells move {meaning}."
+        runner_up = max(
+            (name for name in probabilities if name != best), key=probabilities.__getitem__
+        )
+        factor = self.bayes_factor(best, runner_up)
+        text = (
+            f"The most probable model is {best}, at {_percent(probabilities[best])}: "
+            f"cells move {meaning}. Against {runner_up}, its Bayes factor is {factor.figure}, "
+            f"which is {factor.wording}."
+        )
+        if "diffusion" not in probabilities:
+            return text
+        directed = 1 - probabilities["diffusion"]
+        if max(directed, 1 - directed) < JEFFREYS_STEPS[0] / (1 + JEFFREYS_STEPS[0]):
+            verdict = "These data do not settle whether the cells move with direction"
+        else:
+            verdict = "These cells move " + ("with direction" if directed > 0.5 else "at random")
+        return f"{verdict}: the probability of a drift is {_percent(directed)}. {text}"
+
+    def sweep(self, least_outward: ArrayLike | None = None) -> "Sweep":
+        """The Bayes factor of inward against full, as small outward drifts are ruled out."""
+        from cytobayes.migration.outward import sweep
+
+        return sweep(self, least_outward)
+
+    def report(self) -> "Report":
+        from cytobayes.migration.reporting import fit_report
+
+        return fit_report(self)
+
+    def describe_settings(self) -> str:
+        reach = self.field_range
+        reach_text = f"{reach:g} µm" if isinstance(reach, float) else f"inferred, {reach} µm"
+        text = (
+            f"Method {self.settings['method']}, step {rounded(self.dt)} min, field range "
+            f"{reach_text}, {self.bins.size - 1} bins from {self.bins[0]:g} to "
+            f"{self.bins[-1]:g} µm, seed {self.seed}."
+        )
+        for name, upper in self.settings["widened"].items():
+            text += f" The data outran the default prior of {name}, so it now reaches {upper:g}."
+        return text
+
+    def headline(self) -> list[Block]:
+        """The warnings and the answer."""
+        return (
+            [*self.warnings]
+            if self.cannot_tell
+            else [*self.warnings, self.answer, *self._findings()]
+        )
+
+    def _open_field_warning(self) -> str:
+        outcome = (
+            "so this fit holds only the prior"
+            if self.cannot_tell
+            else "and the paper's method assumes that they do not, so do not rely on these figures"
+        )
+        return (
+            "The data cannot tell whether these cells move with direction. They have no tracks, "
+            f"and they seem to enter and leave the field, which can hide a drift or invent one, "
+            f"{outcome}. Give track ids or, if cells only hide from view, total_cells."
+        )
+
+    def _summary(self) -> list[Block]:
+        checked = "" if self.cannot_tell else f"{self.check}. "
+        return [*self.headline(), checked + self.describe_settings()]
+
+
+def _percent(probability: float) -> str:
+    return (
+        "over 99%"
+        if probability > 0.99
+        else "under 1%"
+        if probability < 0.01
+        else f"{probability:.0%}"
+    )
