@@ -55,3 +55,6 @@ foreach(target IN LISTS CYTOBAYES_TARGETS)
   endif()
   install(TARGETS _${target} DESTINATION cytobayes/_core)
 endforeach()
+
+install(DIRECTORY cpp/include DESTINATION cytobayes)
+install(FILES cpp/cmake/cytobayesConfig.cmake DESTINATION cytobayes/share/cmake/cytobayes)

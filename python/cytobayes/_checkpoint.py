@@ -15,6 +15,10 @@ from cytobayes._arguments import FilePath, resolve_seed
 T = TypeVar("T")
 
 
+class OtherRunError(ValueError):
+    """The checkpoint is from a run with other data or settings."""
+
+
 class Checkpoint:
     """The finished steps of a run, kept in memory and, given a path, on disk.
 
@@ -64,7 +68,7 @@ class Checkpoint:
         if seed not in (None, saved["seed"]):
             changed.append("seed")
         if changed:
-            raise ValueError(
+            raise OtherRunError(
                 f"checkpoint {path} is from a run with different {', '.join(changed)}: "
                 "repeat that run's call, or give another path"
             )

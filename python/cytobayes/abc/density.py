@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from cytobayes._arguments import Floats
-from cytobayes.abc.population import effective_size
+from cytobayes.abc.population import effective_size, systematic_resample
 
 
 class Density:
@@ -38,7 +38,7 @@ class Density:
             height, slope = self._at(start + steps * self._width)
             return -np.log(height), -slope / height
 
-        candidates = self._points[np.argsort(-self._weights)[:48]]
+        candidates = self._points[systematic_resample(self._weights, 48, 0.5)]
         start = candidates[np.argmax([self._at(point)[0] for point in candidates])]
         limits = np.column_stack([self._low - start, self._high - start]) / self._width[:, None]
         best = minimize(cost, np.zeros(start.size), jac=True, bounds=limits, method="L-BFGS-B")

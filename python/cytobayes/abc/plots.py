@@ -39,7 +39,7 @@ def marginal(
     ax.fill_between(grid, density, where=inside, color=colour, alpha=0.25, linewidth=0)
     ax.set(xlabel=literal(posterior.label(parameter)), ylabel="density", yticks=[])
     ax.margins(x=0)
-    ax.locator_params("x", nbins=4)
+    ax.locator_params("x", nbins=3)
     ax.set_ylim(bottom=0, auto=None)
     return ax
 
@@ -58,7 +58,7 @@ def joint(posterior: Posterior, first: str, second: str, ax: Axes | None = None)
     )
     ax.plot(posterior.map[first], posterior.map[second], "+", color=COLOURS[5], ms=12, mew=2)
     ax.set(xlabel=literal(posterior.label(first)), ylabel=literal(posterior.label(second)))
-    ax.locator_params(nbins=4)
+    ax.locator_params(nbins=3)
     return ax
 
 

@@ -25,7 +25,7 @@ SCOUTING_RATE = 0.1
 SHARP_ENOUGH = 0.6  # a learned tolerance, in units of the summaries' error
 TRAINING_ROWS = 30_000
 MOST_ROUNDS = 6
-WORTH_RELEARNING = 4.0  # a posterior this much narrower than what the network was trained on
+WORTH_RELEARNING = 3.0  # a posterior this much narrower than what the network was trained on
 
 
 def given(sampler: Sampler, metric: Metric, tolerances: Sequence[float], particles: int) -> None:
@@ -78,7 +78,8 @@ def learned(sampler: Sampler, observed: Floats, particles: int) -> None:
         scouts = sampler.history[-1]
         best = int(scouts.shares(len(models)).argmax())
         spread = covariance(*scouts.of_model(best, models[best])).diagonal()
-        if not (trained_on[best] > WORTH_RELEARNING**2 * spread).any() or done == MOST_ROUNDS:
+        # The first network measures its error over the whole prior, so it is never the last.
+        if done > 1 and not (trained_on[best] > WORTH_RELEARNING**2 * spread).any():
             break
         proposal = perturbing(scouts, models, paper=False)
     _finish(sampler, metric, particles, SHARP_ENOUGH)

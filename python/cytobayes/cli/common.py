@@ -1,12 +1,15 @@
 """What the commands share: their options, their output folder and their cluster."""
 
 import argparse
+import functools
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NoReturn, TypeAlias
 
+from cytobayes._checkpoint import OtherRunError
 from cytobayes._lazy import optional
 
 SAVED_FIT, CHECKPOINT = "fit.cytobayes", "checkpoint.cytobayes"
@@ -38,14 +41,16 @@ def add_command(
     return parser
 
 
-def add_output_options(parser: Parser, kind: str = "DIR") -> None:
-    parser.add_argument("--out", type=Path, required=True, metavar=kind, help="where to write")
+def add_output_options(parser: Parser, kind: str = "DIR", out: Path | None = None) -> None:
+    parser.add_argument(
+        "--out", type=Path, default=out, required=out is None, metavar=kind, help="where to write"
+    )
     parser.add_argument("--overwrite", action="store_true", help="replace earlier results")
 
 
-def add_run_options(parser: Parser) -> None:
+def add_run_options(parser: Parser, out: Path | None = None) -> None:
     """The options that `run_and_report` reads."""
-    add_output_options(parser)
+    add_output_options(parser, out=out)
     group = parser.add_argument_group("running")
     group.add_argument("--seed", type=int, help="gives the same result again (default: fresh)")
     group.add_argument("--threads", type=int, help="in each process (default: all that it may use)")
@@ -70,23 +75,39 @@ def refuse_to_overwrite(options: Options) -> None:
         raise ValueError(f"{out} already holds something: give another --out, or add --overwrite")
 
 
-def run_and_report(options: Options, compute: Callable[..., Any]) -> None:
-    """Call `compute(seed=, threads=, executor=, checkpoint=, progress=)`, and fill `--out`."""
+def run_and_report(options: Options, compute: Callable[..., Any], simulated: str = "") -> None:
+    """Call `compute(seed=, threads=, executor=, checkpoint=, progress=)`, and fill `--out`.
+
+    `simulated` says how the data were made, if they are not real.
+    """
     with _cluster(options) as executor:
         refuse_to_overwrite(options)
         options.out.mkdir(parents=True, exist_ok=True)
         checkpoint = options.out / CHECKPOINT
-        result = compute(
+        run = functools.partial(
+            compute,
             seed=options.seed,
             threads=options.threads,
             executor=executor,
             checkpoint=checkpoint,
             progress=options.progress,
         )
+        try:
+            result = run()
+        except OtherRunError as other:
+            if not options.overwrite:
+                raise ValueError(f"{other}, or add --overwrite") from None
+            checkpoint.unlink()
+            result = run()
     print(result)
     result.save(options.out / SAVED_FIT)
     checkpoint.unlink(missing_ok=True)
-    print(f"\nWrote {result.report().write(options.out)}")
+    report = result.report()
+    if simulated:
+        report = replace(
+            report, title=f"{report.title} (simulated data)", methods=[simulated, *report.methods]
+        )
+    print(f"\nWrote {report.write(options.out)}")
 
 
 @contextmanager
@@ -97,8 +118,9 @@ def _cluster(options: Options) -> Iterator[Executor | None]:
             yield client.get_executor(pure=False)
     elif options.mpi:
         with optional("mpi4py.futures", "mpi").MPICommExecutor() as executor:
-            if executor is None:  # a worker rank, whose work is over by now
-                raise SystemExit(0)
-            yield executor
+            if executor is not None:
+                yield executor
+        if executor is None:  # a worker rank, whose work is over by now
+            raise SystemExit(0)
     else:
         yield None

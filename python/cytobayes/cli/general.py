@@ -1,6 +1,9 @@
 """The commands that belong to neither analysis."""
 
+import functools
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import cytobayes
 from cytobayes import _core
@@ -11,8 +14,11 @@ from cytobayes.cli.common import (
     Options,
     add_command,
     add_output_options,
+    add_run_options,
     refuse_to_overwrite,
+    run_and_report,
 )
+from cytobayes.migration.simulation import PAPER_ESTIMATE
 
 
 def add_commands(commands: Commands) -> None:
@@ -20,6 +26,7 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("fit", type=Path, help="a saved fit, or the folder that holds one")
     add_output_options(parser)
     add_command(commands, "info", info, "info")
+    add_run_options(add_command(commands, "demo", demo, "demo --out demo"), out=Path("demo"))
 
 
 def report(options: Options) -> None:
@@ -29,6 +36,25 @@ def report(options: Options) -> None:
     if not hasattr(result, "report"):
         raise ValueError(f"{options.fit} holds a {type(result).__name__}, which has no report")
     print(f"Wrote {result.report().write(options.out)}")
+
+
+def demo(options: Options) -> None:
+    """Run both analyses on simulated data."""
+    from cytobayes import calcium, migration
+
+    def show(name: str, heading: str, fit: Callable[..., Any], *data: Any, **settings: Any) -> None:
+        print(f"\n{heading}\n")
+        own = Options(**vars(options) | {"out": options.out / name})
+        run_and_report(own, functools.partial(fit, *data, **settings), simulated=heading)
+
+    truth = ", ".join(f"{name} = {value:g}" for name, value in PAPER_ESTIMATE.items())
+    heading = f"SIMULATED cells near a wound, from the inward model with {truth}."
+    show(
+        "migration", heading, migration.fit, migration.simulate_experiment(seed=1), field_range=300
+    )
+    scene = calcium.simulate(ensembles=4, seed=1)
+    heading = "SIMULATED calcium traces of neurons in 4 ensembles."
+    show("calcium", heading, calcium.fit, scene.traces, scene.locations, rate_hz=scene.rate_hz)
 
 
 def info(options: Options) -> None:

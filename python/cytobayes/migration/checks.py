@@ -24,7 +24,7 @@ PLAUSIBLE = 0.2  # the probability of a model whose parameters are looked at
 class PredictiveCheck:
     """The observed histograms beside those of experiments simulated from the posterior.
 
-    `p_value` is the share of those that lie as far from their mean as the data do, by eq. 5.
+    `p_value` is the share of those that lie as far from their mean as the data do.
     """
 
     p_value: float
@@ -61,14 +61,25 @@ def predictive_check(fit: abc.Fit, plan: Plan, design: Design, run: Run) -> Pred
         # The data come first, and then the replicates.
         summaries = np.vstack([design.observed, table.results + design.observed], dtype=np.float32)
         below = summaries.reshape(REPLICATES + 1, len(design.ages), -1)[..., : bins - 1]
-        distances = np.abs(below - below.mean(axis=0)).sum(axis=(1, 2))
         shares = np.diff(below, prepend=np.float32(0), append=np.float32(1)).clip(0)
         ranks = [REPLICATES // 20, REPLICATES // 2, REPLICATES - 1 - REPLICATES // 20]
         band = np.sort(shares[1:], axis=0)[ranks]
-        p_value = float((distances >= distances[0]).mean())
-        return PredictiveCheck(p_value, plan.edges, design.ages, shares[0], band)
+        return PredictiveCheck(_p_value(below, shares), plan.edges, design.ages, shares[0], band)
 
     return run.step(compute)
+
+
+def _p_value(below: Floats, shares: Floats) -> float:
+    """Of the first set of histograms, among them all, by the worse of two discrepancies.
+
+    Eq. 5 sees cells that are in the wrong place, and chi-square sees a wrong shape.
+    """
+    moved = np.abs(below - below.mean(axis=0)).sum(axis=(1, 2))
+    squares = (shares - shares.mean(axis=0)) ** 2
+    variance = squares.mean(axis=0)
+    misshapen = (squares / (variance + variance.mean() / 4 + 1e-12)).sum(axis=(1, 2))
+    worst = np.maximum(*(np.sort(each).searchsorted(each) for each in (moved, misshapen)))
+    return float((worst >= worst[0]).mean())
 
 
 def pressed_bounds(fit: abc.Fit) -> list[tuple[str, str, float]]:
@@ -91,26 +102,3 @@ def pressed_bounds(fit: abc.Fit) -> list[tuple[str, str, float]]:
             if not natural and posterior.weights[quantiles < edge].sum() > limit:
                 pressed.append((model, name, low if prior.uniform else -np.inf))
     return pressed
-
-
-def uncertain_counts(plan: Plan) -> list[np.ndarray]:
-    """The cells in each snapshot of the animals whose populations may not be closed."""
-    counts = [
-        animal.snapshots()[2]
-        for animal, total in zip(plan.animals, plan.total_cells, strict=True)
-        if animal.tracks is None and total is None
-    ]
-    return [each for each in counts if np.ptp(each)]
-
-
-def come_and_go(counts: np.ndarray) -> bool:
-    """Whether cells enter and leave the field, rather than hide behind one another.
-
-    Hidden cells make the count jitter, while cells that come and go make it wander. With few
-    snapshots the two look alike, and only a large change tells.
-    """
-    size = counts.size
-    if size < 12:
-        return bool(counts.max() >= max(10, 2 * counts.min()))
-    persistence = 1 - np.mean(np.diff(counts) ** 2) / (2 * counts.var(ddof=1))
-    return bool(persistence > 3 * np.sqrt((size - 2) / (size**2 - 1)))  # von Neumann's test

@@ -16,6 +16,7 @@ from cytobayes.abc.sampler import Run, Sampler
 from cytobayes.migration import checks
 from cytobayes.migration.models import PAPER_MODELS, Model
 from cytobayes.migration.observations import Observations, as_animals
+from cytobayes.migration.open_field import may_be_open, seems_open
 from cytobayes.migration.plan import Plan, make_plan
 from cytobayes.migration.results import Fit
 
@@ -100,15 +101,17 @@ def _fit_once(plan: Plan, run: Run) -> Fit:
     learned = plan.method == "learned"
     pooled = plan.design(run.checkpoint.seed, pooled=True)
     design = pooled if learned else plan.design(run.checkpoint.seed, pooled=False)
-    counts = checks.uncertain_counts(plan)
-    open_field = any(map(checks.come_and_go, counts))
+    doubtful = [
+        a for a, total in zip(plan.animals, plan.total_cells, strict=True) if may_be_open(a, total)
+    ]
+    open_field = any(map(seems_open, doubtful))
 
     def attempt(blind: bool) -> tuple[abc.Fit, checks.PredictiveCheck]:
         found = infer(plan, plan.problem(design), design.observed, run, blind)
         return found, checks.predictive_check(found, plan, pooled, run)
 
     found, check = attempt(blind=learned and open_field)
-    if counts and not open_field and check.p_value < checks.POOR_FIT:
+    if doubtful and not open_field and check.p_value < checks.POOR_FIT:
         # Counts vary, and no closed population explains the data, unless its priors are at fault.
         pressed = checks.pressed_bounds(found)
         open_field = not any(plan.can_widen(model, name) for model, name, _ in pressed)

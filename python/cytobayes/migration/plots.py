@@ -60,7 +60,7 @@ def predictive_check(fit: Fit, row: int = -1, ax: Axes | None = None) -> Axes:
     tracked = fit.animals[0].tracks is not None
     minutes = " to ".join(dict.fromkeys(f"{age:.4g}" for age in check.ages[row]))
     ax.set_title(f"{minutes} min" + (" into a track" if tracked else ""), fontsize="medium")
-    ax.set_xlabel("displacement from wound (µm)" if tracked else "distance from wound (µm)")
+    ax.set_xlabel("change in distance (µm)" if tracked else "distance from wound (µm)")
     ax.set_ylabel("share of cells")
     ax.set_ylim(bottom=0)
     return ax

@@ -31,7 +31,7 @@ _FEW_PARTICLES = 100
 class Fit(abc.Fit):
     animals: tuple[Observations, ...]
     check: checks.PredictiveCheck
-    open_field: bool  # untracked cells seem to enter and leave the field
+    open_field: bool  # untracked cells may well enter and leave the field
 
     @property
     def dt(self) -> float:
@@ -134,7 +134,7 @@ class Fit(abc.Fit):
         )
         return (
             "The data cannot tell whether these cells move with direction. They have no tracks, "
-            f"and they seem to enter and leave the field, which can hide a drift or invent one, "
+            "and they may well enter and leave the field, which can hide a drift or invent one, "
             f"{outcome}. Give track ids or, if cells only hide from view, total_cells."
         )
 

@@ -2,6 +2,7 @@
 
 import base64
 import io
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from importlib import resources
@@ -43,6 +44,10 @@ class Report:
         """Write the tables, the figures and the page, and return the page's path."""
         folder = Path(folder)
         folder.mkdir(parents=True, exist_ok=True)
+        files = [f"{name}.csv" for name in self.tables]
+        files += [f"{illustration.name}.png" for illustration in self.illustrations]
+        for name in _files_of_last_report(folder) - set(files):  # lest they pass for this result's
+            (folder / name).unlink(missing_ok=True)
         for name, table in self.tables.items():
             with replacing(folder / f"{name}.csv") as file:
                 _inert(table).to_csv(file, index=False, float_format="%.7g", encoding="utf-8-sig")
@@ -55,7 +60,11 @@ class Report:
             pictures.append((illustration.caption, base64.b64encode(png.getvalue()).decode()))
         source = resources.files(__name__).joinpath("page.html").read_text(encoding="utf-8")
         page = jinja2.Template(source, autoescape=True).render(
-            report=self, pictures=pictures, to_html=to_html, version=_core.version
+            report=self,
+            files=" ".join(files),
+            pictures=pictures,
+            to_html=to_html,
+            version=_core.version,
         )
         with replacing(folder / PAGE) as file:
             file.write(page.encode())
@@ -65,6 +74,12 @@ class Report:
 def new_figure(width: float, height: float) -> Figure:
     """A figure that pyplot does not know of, so it needs no display and no closing."""
     return Figure(figsize=(width, height), layout="constrained")
+
+
+def _files_of_last_report(folder: Path) -> set[str]:
+    page = (folder / PAGE).read_bytes() if (folder / PAGE).is_file() else b""
+    listed = re.search(rb'<meta name="cytobayes-files" content="([\w. -]*)">', page)
+    return set(re.findall(r"[\w-]+\.(?:csv|png)", listed[1].decode())) if listed else set()
 
 
 def _inert(table: pd.DataFrame) -> pd.DataFrame:
