@@ -59,6 +59,26 @@ Vector Band::whiten(const Vector& x) const {
   return white;
 }
 
+// By Takahashi's recursion, which needs the inverse only within the band.
+Vector Band::inverse_diagonal() const {
+  Vector inverse(entries_.size()), diagonal(size_);  // entry k of row i is the one at (i, i + k)
+  each_row(size_, width_, [&](std::size_t from_end, auto reach, std::size_t stride) {
+    const std::size_t i = size_ - 1 - from_end;
+    double* row = &inverse[i * stride];
+    double own = entries_[i * stride];
+    for (std::size_t j = reach; j > 0; --j) {
+      double entry = 0;
+      for (std::size_t k = reach; k > 0; --k) {
+        entry -=
+            entries_[(i + k) * stride + k] * row[std::min(j, k) * stride + (j > k ? j - k : k - j)];
+      }
+      row[j] = entry, own -= entries_[(i + j) * stride + j] * entry;
+    }
+    diagonal[i] = row[0] = own;
+  });
+  return diagonal;
+}
+
 double Band::log_determinant() const {
   double total = 0, product = 1;
   for (std::size_t i = 0; i < size_; ++i) {

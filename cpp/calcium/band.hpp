@@ -37,6 +37,7 @@ class Band {
   Vector colour(Vector white) const;     // standard normals to N(0, inverse of the matrix)
   Vector whiten(const Vector& x) const;  // and back
   double log_determinant() const;
+  Vector inverse_diagonal() const;
 
  private:
   void substitute_back(Vector& x) const;

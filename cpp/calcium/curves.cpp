@@ -8,8 +8,8 @@ void update_curves(Chain& chain) {
   const std::vector<Members> members = members_of(chain.state);
   for (std::size_t k = 0; k < members.size(); ++k) {
     if (members[k].empty()) continue;
-    const Laplace laplace(curves, spike_counts(chain, members[k]));
-    for (int step = 0; step < 2; ++step) laplace.update(chain, chain.state.curves[k]);
+    const Approximation approximation(curves, spike_counts(chain, members[k]));
+    for (int step = 0; step < 2; ++step) approximation.update(chain, chain.state.curves[k]);
   }
 }
 

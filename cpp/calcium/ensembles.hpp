@@ -16,6 +16,9 @@ class Curves final : public Family {
   const Vector& mean() const override { return common_; }
   double log_prior(const Vector& x) const override { return process_.log_density(x, common_); }
   Padded probits(const Vector& x) const override { return pad(x); }
+  Padded variances(const Band& precision) const override {
+    return pad(precision.inverse_diagonal());
+  }
   Newton linearise(const Vector& x, const Derivatives& derivatives) const override;
 
  private:

@@ -41,43 +41,44 @@ double sum_of_squares(const Vector& x) {
   return (sums[0] + sums[1]) + (sums[2] + sums[3]);
 }
 
-Laplace::Laplace(const Family& family, Counts counts)
-    : family_(&family), counts_(std::move(counts)), mode_(family.mean()) {
-  Padded probits = family.probits(mode_);
+Approximation::Approximation(const Family& family, Counts counts)
+    : family_(&family), counts_(std::move(counts)), centre_(family.mean()) {
+  Padded probits = family.probits(centre_);
   for (int step = 0; step < most_newton_steps; ++step) {
-    const Derivatives derivatives(counts_, probits);
-    auto [precision, pull] = family.linearise(mode_, derivatives);
+    const Derivatives derivatives(counts_, probits,
+                                  step > 0 ? family.variances(precision_) : Padded());
+    auto [precision, pull] = family.linearise(centre_, derivatives);
     precision.factor();
-    mode_ = precision.solve(std::move(pull)), precision_ = std::move(precision);
-    std::ranges::transform(mode_, family.mean(), mode_.begin(), std::plus{});
+    centre_ = precision.solve(std::move(pull)), precision_ = std::move(precision);
+    std::ranges::transform(centre_, family.mean(), centre_.begin(), std::plus{});
 
-    const Padded before = std::exchange(probits, family.probits(mode_));
+    const Padded before = std::exchange(probits, family.probits(centre_));
     float moved = 0;
     for (std::size_t i = 0; i < probits.size(); ++i) {
       moved += derivatives.curvature[i] * (probits[i] - before[i]) * (probits[i] - before[i]);
     }
-    if (moved < settled * (1 + static_cast<double>(mode_.size()) / 300)) break;
+    if (step > 0 && moved < settled * (1 + static_cast<double>(centre_.size()) / 300)) break;
   }
   log_determinant_ = precision_.log_determinant();
 }
 
-Vector Laplace::whiten(Vector x) const {
-  std::ranges::transform(x, mode_, x.begin(), std::minus{});
+Vector Approximation::whiten(Vector x) const {
+  std::ranges::transform(x, centre_, x.begin(), std::minus{});
   return precision_.whiten(x);
 }
 
-Vector Laplace::colour(const Vector& white) const {
+Vector Approximation::colour(const Vector& white) const {
   Vector x = precision_.colour(white);
-  std::ranges::transform(x, mode_, x.begin(), std::plus{});
+  std::ranges::transform(x, centre_, x.begin(), std::plus{});
   return x;
 }
 
-double Laplace::log_weight(const Vector& x, const Vector& white) const {
+double Approximation::log_weight(const Vector& x, const Vector& white) const {
   return family_->log_prior(x) + log_likelihood(counts_, family_->probits(x)) +
          0.5 * (sum_of_squares(white) - log_determinant_);
 }
 
-void Laplace::update(Chain& chain, Vector& x) const {
+void Approximation::update(Chain& chain, Vector& x) const {
   const Vector white = whiten(x), other_white = draw_white(chain), other = colour(other_white);
   const double floor = log_weight(x, white) + std::log(chain.random.uniform());
   double angle = 2 * std::numbers::pi * chain.random.uniform();
@@ -86,7 +87,7 @@ void Laplace::update(Chain& chain, Vector& x) const {
   for (int shrink = 0; shrink < most_shrinks; ++shrink) {
     const double cos = std::cos(angle), sin = std::sin(angle);
     for (std::size_t i = 0; i < x.size(); ++i) {
-      proposed[i] = mode_[i] + cos * (x[i] - mode_[i]) + sin * (other[i] - mode_[i]);
+      proposed[i] = centre_[i] + cos * (x[i] - centre_[i]) + sin * (other[i] - centre_[i]);
       proposed_white[i] = cos * white[i] + sin * other_white[i];
     }
     if (log_weight(proposed, proposed_white) > floor) return x.swap(proposed);
@@ -95,18 +96,18 @@ void Laplace::update(Chain& chain, Vector& x) const {
   }
 }
 
-Placed Placed::at(const Laplace& laplace, const Vector& value) {
-  const Vector white = laplace.whiten(value);
-  return {value, white, laplace.log_weight(value, white)};
+Placed Placed::at(const Approximation& approximation, const Vector& value) {
+  const Vector white = approximation.whiten(value);
+  return {value, white, approximation.log_weight(value, white)};
 }
 
-Placed Placed::from_white(const Laplace& laplace, const Vector& white) {
-  const Vector value = laplace.colour(white);
-  return {value, white, laplace.log_weight(value, white)};
+Placed Placed::from_white(const Approximation& approximation, const Vector& white) {
+  const Vector value = approximation.colour(white);
+  return {value, white, approximation.log_weight(value, white)};
 }
 
-Placed Placed::drawn(const Laplace& laplace, Chain& chain) {
-  return from_white(laplace, laplace.draw_white(chain));
+Placed Placed::drawn(const Approximation& approximation, Chain& chain) {
+  return from_white(approximation, approximation.draw_white(chain));
 }
 
 }  // namespace cytobayes::calcium

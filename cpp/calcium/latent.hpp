@@ -1,4 +1,4 @@
-// A Gaussian vector seen through probit counts: an ensemble's curve, or its stick. A Laplace
+// A Gaussian vector seen through probit counts: an ensemble's curve, or its stick. A Gaussian
 // approximation of its posterior shapes the proposals, and the exact density judges them.
 #pragma once
 
@@ -17,6 +17,9 @@ class Family {
   virtual double log_prior(const Vector& x) const = 0;  // without its powers of 2 pi
   virtual Padded probits(const Vector& x) const = 0;
 
+  // Of the probits under a factored precision, or nothing where the mode is a good enough centre.
+  virtual Padded variances(const Band&) const { return {}; }
+
   // Newton's method moves from x to mean() + precision^-1 pull.
   struct Newton {
     Band precision;
@@ -28,14 +31,16 @@ class Family {
 Vector draw_normals(Chain& chain, std::size_t count);
 double sum_of_squares(const Vector& x);
 
-// It depends on the counts alone, never on the vector's current value.
-class Laplace {
+// Newton's method on derivatives that are averaged over the approximation itself (Opper and
+// Archambeau 2009). A curve with few spikes is too skewed for its mode to serve. The result depends
+// on the counts alone, never on the vector's current value.
+class Approximation {
  public:
-  Laplace(const Family& family, Counts counts);
+  Approximation(const Family& family, Counts counts);
 
   Vector whiten(Vector x) const;
   Vector colour(const Vector& white) const;
-  Vector draw_white(Chain& chain) const { return draw_normals(chain, mode_.size()); }
+  Vector draw_white(Chain& chain) const { return draw_normals(chain, centre_.size()); }
 
   // Log of prior times likelihood over the approximation: nearly the log marginal likelihood.
   double log_weight(const Vector& x, const Vector& white) const;
@@ -46,7 +51,7 @@ class Laplace {
  private:
   const Family* family_;
   Counts counts_;
-  Vector mode_;
+  Vector centre_;
   Band precision_;
   double log_determinant_;
 };
@@ -57,9 +62,9 @@ struct Placed {
   Vector value, white;
   double log_weight;
 
-  static Placed at(const Laplace& laplace, const Vector& value);
-  static Placed from_white(const Laplace& laplace, const Vector& white);
-  static Placed drawn(const Laplace& laplace, Chain& chain);
+  static Placed at(const Approximation& approximation, const Vector& value);
+  static Placed from_white(const Approximation& approximation, const Vector& white);
+  static Placed drawn(const Approximation& approximation, Chain& chain);
 };
 
 }  // namespace cytobayes::calcium

@@ -29,6 +29,16 @@ CYTOBAYES_INLINE simd::Pair log_probits(Floats x) {
   return {x < 0 ? rare : usual, x < 0 ? usual : rare};
 }
 
+CYTOBAYES_INLINE simd::Pair derivatives(Floats yes, Floats no, Floats x) {
+  constexpr float normal_peak = 0.39894228f;
+  const Tail tail(x);
+  const Floats rare = normal_peak / tail.scaled;
+  const Floats usual = normal_peak * tail.density / (1.0f - tail.mass);
+  const Floats up = x < 0 ? rare : usual, down = x < 0 ? usual : rare;  // density over probability
+  yes *= up, no *= down;
+  return {yes - no, simd::max(yes * (up + x) + no * (down - x), Floats{})};
+}
+
 // Adds up counts times log probabilities, in an order that no vector width changes.
 double weigh(const Counts& counts, auto logs_at) {
   Tile sums{};
@@ -71,19 +81,19 @@ double log_likelihood(const Counts& counts, const Padded& x) {
   return weigh(counts, [&](std::size_t i) { return log_probits(load(&x[i])); });
 }
 
-Derivatives::Derivatives(const Counts& counts, const Padded& at)
-    : slope(at.size()), curvature(at.size()) {
-  constexpr float normal_peak = 0.39894228f;
-  for (std::size_t i = 0; i < at.size(); i += simd::lanes) {
-    const Floats x = load(&at[i]);
-    const Tail tail(x);
-    const Floats rare = normal_peak / tail.scaled;
-    const Floats usual = normal_peak * tail.density / (1.0f - tail.mass);
-    const Floats up = x < 0 ? rare : usual,
-                 down = x < 0 ? usual : rare;  // density over probability
-    const Floats yes = load(&counts.yes[i]) * up, no = load(&counts.no[i]) * down;
-    simd::store(&slope[i], yes - no);
-    simd::store(&curvature[i], simd::max(yes * (up + x) + no * (down - x), Floats{}));
+Derivatives::Derivatives(const Counts& counts, const Padded& x, const Padded& variances)
+    : slope(x.size()), curvature(x.size()) {
+  for (std::size_t i = 0; i < x.size(); i += simd::lanes) {
+    const Floats yes = load(&counts.yes[i]), no = load(&counts.no[i]), centre = load(&x[i]);
+    simd::Pair found = derivatives(yes, no, centre);
+    if (!variances.empty()) {  // the three-point Gauss-Hermite rule
+      const Floats reach = simd::sqrt(3.0f * simd::max(load(&variances[i]), Floats{}));
+      const simd::Pair low = derivatives(yes, no, centre - reach),
+                       high = derivatives(yes, no, centre + reach);
+      found = {(4.0f * found.first + low.first + high.first) * (1.0f / 6),
+               (4.0f * found.second + low.second + high.second) * (1.0f / 6)};
+    }
+    simd::store(&slope[i], found.first), simd::store(&curvature[i], found.second);
   }
 }
 

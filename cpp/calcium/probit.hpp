@@ -29,11 +29,12 @@ struct LogProbits {
 
 double log_likelihood(const Counts& counts, const Padded& x);
 
-// The log-likelihood's first derivative and negative second derivative at each x.
+// The log-likelihood's first derivative and negative second derivative at each x. Given variances,
+// they are averaged over normal distributions about x.
 struct Derivatives {
   Padded slope, curvature;
 
-  Derivatives(const Counts& counts, const Padded& x);
+  Derivatives(const Counts& counts, const Padded& x, const Padded& variances);
 };
 
 }  // namespace cytobayes::calcium

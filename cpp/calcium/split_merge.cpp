@@ -1,5 +1,5 @@
-// Splits one ensemble in two, or merges two. The half that leaves gets a new stick, at any place in
-// the order, and a new curve, both drawn from their Laplace approximations; the half that stays
+// Splits one ensemble in two, or merges two. The smaller half leaves, with a new stick at any place
+// in the order and a new curve, both drawn from their Gaussian approximations; the half that stays
 // carries its own over. The move is thus nearly one on partitions alone, and still exact.
 #include <algorithm>
 #include <numeric>
@@ -61,6 +61,13 @@ Trio from_halves(const Family& family, const Seen& seen, const Vector& stays,
           Placed::at({family, seen.leaving}, leaves)};
 }
 
+// The part of the curves' log odds that the sticks are unlikely to outweigh. Judging it first ends
+// most moves early, and delayed acceptance (Christen and Fox 2005) keeps them exact.
+double screening(const Trio& curves, const Move& move) {
+  const double doubt = 6 + 0.7 * static_cast<double>(move.halves.leaving.size());
+  return curves.log_odds_of_split() - std::clamp(curves.log_odds_of_split(), -doubt, doubt);
+}
+
 class Mover {
  public:
   explicit Mover(Chain& chain)
@@ -74,21 +81,23 @@ class Mover {
     const std::size_t place = chain_.pick(members_.size() + 1);
     Halves halves;
     const double log_allocation = draw_halves(chain_, members_[whole], halves);
+    if (halves.leaving.size() > halves.staying.size()) return;
     Labels labels = state_.labels;
     for (auto& label : labels) label += label >= static_cast<int>(place);
     const Move move(std::move(halves), whole + (whole >= place), place, labels);
 
     const Seen seen = spikes_seen(chain_, move.halves);
     const Trio curves = from_whole(chain_, curves_, seen, state_.curves[whole]);
+    const double screen = screening(curves, move);
+    if (!chain_.accept(screen)) return;
     const Trio sticks = from_whole(chain_, sticks_, labels_seen(move), state_.sticks[whole]);
     std::vector<LogProbits> firing = firing_;
     firing[whole] = LogProbits(curves.staying.value);
     const double chance = partners(firing, seen.leaving, members_.size())[whole];
-    if (!chain_.accept(curves.log_odds_of_split() + sticks.log_odds_of_split() +
-                       log_odds_of_passing(move, 1) - log_allocation +
-                       log_choice_odds(chance, occupied_.size(), members_.size()))) {
-      return;
-    }
+    const double log_odds = curves.log_odds_of_split() + sticks.log_odds_of_split() +
+                            log_odds_of_passing(move, 1) - log_allocation +
+                            log_choice_odds(chance, occupied_.size(), members_.size());
+    if (!chain_.accept(log_odds - screen)) return;
     state_.curves[whole] = curves.staying.value, state_.sticks[whole] = sticks.staying.value;
     insert_stick(state_, place, sticks.leaving.value, curves.leaving.value);
     state_.labels = move.split;
@@ -101,19 +110,20 @@ class Mover {
     if (leaving + 1 == members_.size() && members_[leaving - 1].empty()) return;
     const Vector chances = partners(firing_, spike_counts(chain_, members_[leaving]), leaving);
     const std::size_t staying = chain_.pick(chances);
-    if (!(chances[staying] > 0)) return;
+    if (!(chances[staying] > 0) || members_[leaving].size() > members_[staying].size()) return;
     const Move move({members_[staying], members_[leaving]}, staying, leaving, state_.labels);
 
     const Trio curves = from_halves(curves_, spikes_seen(chain_, move.halves),
                                     state_.curves[staying], state_.curves[leaving]);
+    const double screen = screening(curves, move);
+    if (!chain_.accept(-screen)) return;
     const Trio sticks =
         from_halves(sticks_, labels_seen(move), state_.sticks[staying], state_.sticks[leaving]);
-    if (!chain_.accept(
-            -(curves.log_odds_of_split() + sticks.log_odds_of_split() +
-              log_odds_of_passing(move, 0) - log_probability_of(chain_, move.halves) +
-              log_choice_odds(chances[staying], occupied_.size() - 1, members_.size() - 1)))) {
-      return;
-    }
+    const double log_odds =
+        curves.log_odds_of_split() + sticks.log_odds_of_split() + log_odds_of_passing(move, 0) -
+        log_probability_of(chain_, move.halves) +
+        log_choice_odds(chances[staying], occupied_.size() - 1, members_.size() - 1);
+    if (!chain_.accept(screen - log_odds)) return;
     state_.curves[staying] = curves.whole.value, state_.sticks[staying] = sticks.whole.value;
     state_.labels = move.merged;
     erase_stick(state_, leaving);

@@ -36,7 +36,7 @@ void move_spatial_sd(Chain& chain, Chain::Walk walk) {
 void update_sticks(Chain& chain) {
   const Sticks sticks(chain);
   for (std::size_t k = 0; k < chain.state.sticks.size(); ++k) {
-    Laplace(sticks, stick_counts(chain.state.labels, k)).update(chain, chain.state.sticks[k]);
+    Approximation(sticks, stick_counts(chain.state.labels, k)).update(chain, chain.state.sticks[k]);
   }
   move_spatial_sd(chain, Chain::kCentred);
   move_spatial_sd(chain, Chain::kWhitened);

@@ -1,13 +1,12 @@
 """Whether the chains have converged."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from cytobayes._arguments import Floats, Integers
+from cytobayes._arguments import Floats
 from cytobayes._result import Block, Table
 from cytobayes._storage import storable
 from cytobayes.calcium.partitions import central, matched_share
@@ -18,8 +17,8 @@ MONITORS = (
     *("log_likelihood", "spikes", "noise", "decay", "rise", "state_noise", "drift"),
     *("ensembles", *HYPERS),
 )
-NEURON_MONITORS = ("neuron_spikes", "neuron_noise", "neuron_decay", "neuron_companions")
-MOST_MONITORED = 128  # neurons, evenly spaced, as in the core
+NEURON_MONITORS = ("neuron_spikes", "neuron_noise", "neuron_decay")
+
 
 # Results are about single neurons, so these decide convergence, by their figure for the 90th
 # percentile of neurons. The worst of a hundred would measure chance more than mixing.
@@ -79,11 +78,11 @@ def diagnose(
     if "log_likelihood" not in draws:
         raise ValueError("the traces are too extreme for these priors: check scale, noise and gain")
     own = np.stack([tally["neurons"].T for tally in tallies], axis=1)
-    series = {name: own[index::3] for index, name in enumerate(NEURON_MONITORS[:3])}
+    series = {name: own[index::3] for index, name in enumerate(NEURON_MONITORS)}
     agreement = None
     if "ensembles" in draws:
         labels = np.array([tally["labels"] for tally in tallies], np.uint8)
-        series["neuron_companions"] = _companions(labels)
+
         pooled = central(np.concatenate(labels), threads, 100)
         agreement = np.mean([matched_share(central(x, threads, 50), pooled) for x in labels]).item()
     series |= {name: x[None] for name, x in draws.items()}
@@ -99,14 +98,6 @@ def diagnose(
         warmup,
         sweeps,
     )
-
-
-def _companions(labels: Integers) -> Floats:
-    """(monitored neurons, chains, draws): the size of each one's ensemble."""
-    chains, draws, neurons = labels.shape
-    cells = labels + (int(labels.max()) + 1) * np.arange(chains * draws).reshape(chains, draws, 1)
-    sizes = np.bincount(cells.ravel())[cells[..., :: math.ceil(neurons / MOST_MONITORED)]]
-    return np.asarray(np.moveaxis(sizes, 2, 0), float)
 
 
 def _halves(draws: Floats) -> tuple[Floats, Floats, Floats]:

@@ -20,7 +20,7 @@ from cytobayes.calcium.recording import Recording
 from cytobayes.calcium.results import Deconvolution, EnsembleFit, WindowedFit
 from cytobayes.calcium.summaries import ensemble_summaries, join_windows, spike_summaries
 
-FIT_BUDGET = Budget(chains=4, warmup=400, min_sweeps=1000, max_sweeps=10_000)
+FIT_BUDGET = Budget(chains=4, warmup=300, min_sweeps=700, max_sweeps=10_000)
 DECONVOLUTION_BUDGET = Budget(chains=2, warmup=200, min_sweeps=200, max_sweeps=600)
 
 
