@@ -12,6 +12,9 @@ constexpr float prior_neurons = 4;       // how many neurons the whole ensemble'
 constexpr double smoothing = 0.7;        // a spike's reach, in lengths of the curves' kernel
 constexpr double farthest_share = 0.15;  // the weight of a distant member, beside a near one
 
+constexpr double rehearsed_share = 0.25;
+constexpr int rehearsals = 4;
+
 // A half's spikes so far, smoothed over time and shrunk towards the whole ensemble's.
 class Half {
  public:
@@ -28,9 +31,10 @@ class Half {
       add_spikes(i, prior_neurons / static_cast<float>(whole.size()));
   }
 
-  void add(std::size_t i) {
-    add_spikes(i, 1), ++size_;
-    std::ranges::transform(place_, chain_->model.basis[i], place_.begin(), std::plus{});
+  // A sign of -1 takes the neuron out again.
+  void add(std::size_t i, float sign = 1) {
+    add_spikes(i, sign), size_ += sign;
+    for (std::size_t j = 0; j < place_.size(); ++j) place_[j] += sign * chain_->model.basis[i][j];
   }
 
   double log_affinity(std::size_t i) const {
@@ -39,7 +43,7 @@ class Half {
         std::inner_product(place_.begin(), place_.end(), chain_->model.basis[i].begin(), 0.0);
     double logs = -spikes_ * each, product = farthest_share * size_ + std::max(near, 0.0);
     for (const Spike spike : chain_->state.spikes[i]) {
-      product *= density_[spike.frame + reach_ - 1] * each;
+      product *= std::max(density_[spike.frame + reach_ - 1], 1e-3f) * each;
       if (product < 1e-200) logs += std::log(product), product = 1;
     }
     return logs + std::log(product);
@@ -67,20 +71,34 @@ void shuffle(Chain& chain, Members& members, std::size_t from = 0) {
 }
 
 // The first two of `order` anchor the halves, and leaves(neuron, chance) decides for the rest.
-double allocate(const Chain& chain, const Members& order, auto leaves, Halves& halves) {
+double allocate(Chain& chain, const Members& order, auto leaves, Halves& halves) {
   Half staying(chain, order), leaving = staying;
   staying.add(order[0]), leaving.add(order[1]);
-  halves = {{order[0]}, {order[1]}};
-  double log_probability = std::log1p(-lone_share);
-  for (std::size_t next = 2; next < order.size(); ++next) {
+  std::vector<Half*> homes(order.size());
+  const auto place = [&](std::size_t next, auto decide) {
     const std::size_t i = order[next];
+    if (homes[next]) homes[next]->add(i, -1);
     const double log_odds =
         std::clamp(leaving.log_affinity(i) - staying.log_affinity(i), -15.0, 15.0);
     const double chance = 1 / (1 + std::exp(-log_odds));
-    const bool left = leaves(i, chance);
-    log_probability += std::log(left ? chance : 1 - chance);
-    (left ? leaving : staying).add(i);
-    (left ? halves.leaving : halves.staying).push_back(i);
+    (homes[next] = decide(i, chance) ? &leaving : &staying)->add(i);
+    return homes[next] == &leaving ? chance : 1 - chance;
+  };
+  // One neuron predicts another too poorly to divide a long recording well, so some proposals start
+  // from random halves and rehearse (Jain and Neal 2004).
+  const int rounds = chain.random.uniform() < rehearsed_share ? rehearsals : 0;
+  for (int round = 0; round < rounds; ++round) {
+    for (std::size_t next = 2; next < order.size(); ++next) {
+      place(next, [&](std::size_t, double chance) {
+        return chain.random.uniform() < (round > 0 ? chance : 0.5);
+      });
+    }
+  }
+  halves = {{order[0]}, {order[1]}};
+  double log_probability = std::log1p(-lone_share);
+  for (std::size_t next = 2; next < order.size(); ++next) {
+    log_probability += std::log(place(next, leaves));
+    (homes[next] == &leaving ? halves.leaving : halves.staying).push_back(order[next]);
   }
   if (halves.leaving.size() == 1)
     log_probability = std::log(lone_share + std::exp(log_probability));

@@ -23,7 +23,7 @@ Chain::Chain(Model from_model, State from_state, random::Key from_key, int on_th
       sizes(model.traces.rows(), model.frames()) {
   check(model, state);
   state.steps.resize((kOwn + model.neurons()) * kTraits, 0.1);
-  write_sizes(state.amplitudes);
+  write_sizes();
 }
 
 std::size_t Chain::pick(const Vector& weights) {
@@ -57,17 +57,19 @@ double Chain::beta(double first, double second) {
   return part / (part + gamma(second));
 }
 
-double Chain::spike_count(std::size_t neuron) const {
-  std::size_t count = 0;
-  for (std::size_t piece = 0; piece < model.pieces; ++piece)
-    count += state.spikes[neuron * model.pieces + piece].size();
-  return static_cast<double>(count);
+Vector Chain::atom_counts() const {
+  Vector counts(state.amplitudes.size());
+  for (const auto& train : state.spikes) {
+    for (const Spike spike : train) ++counts[spike.atom];
+  }
+  return counts;
 }
 
-void Chain::write_sizes(const Vector& amplitudes) {
+void Chain::write_sizes() {
+  fits.clear();
   for (std::size_t row = 0; row < state.spikes.size(); ++row) {
     for (const Spike spike : state.spikes[row]) {
-      sizes.at(row, spike.frame) = static_cast<float>(amplitudes[spike.atom]);
+      sizes.at(row, spike.frame) = static_cast<float>(state.amplitudes[spike.atom]);
     }
   }
 }

@@ -1,13 +1,18 @@
 // A chain at work, and the steps of its sweep. Each step leaves the posterior invariant.
 #pragma once
 
-#include <array>
 #include <cmath>
 
 #include "calcium/model.hpp"
 #include "cytobayes/random.hpp"
 
 namespace cytobayes::calcium {
+
+// std::lgamma writes to a global variable, so threads would race in it.
+inline double log_gamma(double x) {
+  int sign;
+  return lgamma_r(x, &sign);
+}
 
 // One pass of the Kalman filter over a neuron, with its calcium and baseline integrated out. The
 // sums give the likelihood at any other noise and gain without a second pass.
@@ -28,6 +33,7 @@ struct Chain {
   int threads;
   random::Stream random;
   bool tuning = false;     // whether random walks may adapt their steps
+  bool settling = false;   // whether it is so early in the warm-up that steps need not be exact
   Tally* tally = nullptr;  // where the spike step adds its probabilities
   Sheet sizes;             // the amplitude of each spike before the gain, and 0 elsewhere
   std::vector<Fit> fits;   // (neurons), or empty when the spikes have changed since
@@ -48,13 +54,13 @@ struct Chain {
   double gamma(double shape);
   double beta(double first, double second);
 
-  double spike_count(std::size_t neuron) const;
-  void write_sizes(const Vector& amplitudes);
+  Vector atom_counts() const;
+  void write_sizes();
   const std::vector<Fit>& current_fits();
   double log_likelihood(const std::vector<Fit>& of, const Matrix& traits) const;
 
   // Where each random walk keeps its step.
-  enum Walk : std::size_t { kShift, kStretch, kSpread, kCentred, kWhitened, kAmplitudes, kOwn };
+  enum Walk : std::size_t { kShift, kStretch, kSpread, kCentred, kWhitened, kOwn };
   double& step(Walk walk, std::size_t which = 0, std::size_t neuron = 0) {
     return state.steps[(walk + neuron) * kTraits + which];
   }
@@ -63,7 +69,8 @@ struct Chain {
 void draw_spikes(Chain& chain);
 void flip_spikes(Chain& chain);
 void update_traits(Chain& chain);
-void update_amplitudes(Chain& chain);
+void update_weights(Chain& chain);
+void update_atoms(Chain& chain);
 void update_rates(Chain& chain);
 void update_curves(Chain& chain);
 void update_curve_prior(Chain& chain);

@@ -9,7 +9,10 @@ void update_curves(Chain& chain) {
   for (std::size_t k = 0; k < members.size(); ++k) {
     if (members[k].empty()) continue;
     const Approximation approximation(curves, spike_counts(chain, members[k]));
-    for (int step = 0; step < 2; ++step) approximation.update(chain, chain.state.curves[k]);
+    Vector& curve = chain.state.curves[k];
+    // From far away, slice sampling would take long to reach the bulk of a long curve's posterior.
+    if (chain.settling) curve = approximation.colour(approximation.draw_white(chain));
+    for (int step = 0; step < 2; ++step) approximation.update(chain, curve);
   }
 }
 

@@ -89,19 +89,21 @@ struct Covariance {
             broadcast(static_cast<float>(model.baseline_sd * model.baseline_sd))};
   }
 
-  CYTOBAYES_INLINE Gains observe(Ints seen) {
-    const Floats with_calcium = cc + cb, with_baseline = cb + bb;
-    const Floats precision = seen ? 1.0f / (with_calcium + (with_baseline + 1.0f)) : Floats{};
-    cc = fma(-with_calcium * with_calcium, precision, cc);
-    cb = fma(-with_calcium * with_baseline, precision, cb);
-    bb = fma(-with_baseline * with_baseline, precision, bb);
-    return {with_calcium * precision, with_baseline * precision, precision};
+  CYTOBAYES_INLINE Gains gains(Ints seen) const {
+    const Floats precision =
+        (seen ? broadcast(1) : Floats{}) / fma(broadcast(2), cb, (bb + 1.0f) + cc);
+    return {(cc + cb) * precision, (cb + bb) * precision, precision};
   }
 
-  CYTOBAYES_INLINE void advance(const Dynamics& dynamics) {
-    cc = fma(dynamics.decay * dynamics.decay, cc, dynamics.state_variance);
-    cb *= dynamics.decay;
-    bb += dynamics.drift_variance;
+  // After the observation and then a transition. It is arranged so that little waits for the
+  // division, which is what limits the filter's speed.
+  CYTOBAYES_INLINE Covariance after(const Gains& gains, Floats decay, Floats state_variance,
+                                    Floats drift_variance) const {
+    const Floats with_calcium = decay * (cc + cb), with_baseline = cb + bb;
+    return {
+        fma(-with_calcium * with_calcium, gains.precision, fma(decay * decay, cc, state_variance)),
+        fma(-with_calcium * with_baseline, gains.precision, decay * cb),
+        fma(-with_baseline * with_baseline, gains.precision, bb + drift_variance)};
   }
 };
 
@@ -139,12 +141,13 @@ CYTOBAYES_INLINE void filter_forward(const Chain& chain, Block block, const Dyna
   for (std::size_t t = 0, frames = chain.model.frames(); t < frames; ++t) {
     const Floats trace = traces[t] * dynamics.inverse_noise;
     const Ints seen = trace == trace;
-    const Gains gains = covariance.observe(seen);
+    const Gains gains = covariance.gains(seen);
     mean.add_influx(dynamics.influx * sizes[t]);
     const Floats innovation = mean.observe(seen ? trace : Floats{}, gains);
-    visit(t, gains, innovation, mean, covariance);
+    visit(t, gains, innovation, mean, covariance.after(gains, broadcast(1), Floats{}, Floats{}));
     mean.advance(dynamics);
-    covariance.advance(dynamics);
+    covariance =
+        covariance.after(gains, dynamics.decay, dynamics.state_variance, dynamics.drift_variance);
   }
 }
 

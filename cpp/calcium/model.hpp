@@ -1,6 +1,7 @@
 // The model and the state of a chain, as plain data. docs/calcium-model.md has the equations.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <vector>
 
@@ -93,18 +94,22 @@ struct State {
 // What a chain has seen since its warm-up.
 struct Tally {
   std::size_t scans = 0;
-  Sheet spikes, activity;                   // sums over full scans
-  Sheet calcium, calcium_square, baseline;  // sums over draws
-  Matrix traits;                            // (traits, neurons), summed over draws
-  Matrix monitors;                          // (draws, monitors)
-  std::vector<std::vector<float>> neurons;  // (draws, monitors of single neurons)
-  std::vector<Labels> labels;               // (draws, neurons)
+  Sheet spikes, activity;                              // sums over full scans
+  Sheet calcium, calcium_square, baseline;             // sums over draws
+  Matrix traits;                                       // (traits, neurons), summed over draws
+  Matrix monitors;                                     // (draws, monitors)
+  std::vector<std::vector<float>> neurons, stretches;  // (draws, more local monitors)
+  std::vector<Labels> labels;                          // (draws, neurons)
+
+  std::array<Sheet*, 5> sheets() {
+    return {&spikes, &activity, &calcium, &calcium_square, &baseline};
+  }
 
   void visit(auto&& field) {
     field("spikes", spikes), field("activity", activity), field("calcium", calcium);
     field("calcium_square", calcium_square), field("baseline", baseline), field("traits", traits);
     field("scans", scans), field("monitors", monitors), field("neurons", neurons),
-        field("labels", labels);
+        field("stretches", stretches), field("labels", labels);
   }
 };
 

@@ -28,15 +28,17 @@ struct Step {
 constexpr Step sweep[] = {
     {"flips", flip_spikes, Needs::kNothing, 1, 0},
     {"spikes", draw_spikes, Needs::kNothing, 5, 0},
+    {"weights", update_weights, Needs::kNothing, 1, 0},
+    {"atoms", update_atoms, Needs::kNothing, 2, 0},
     {"traits", update_traits, Needs::kNothing, 1, 0},
-    {"amplitudes", update_amplitudes, Needs::kNothing, 1, 0},
+
     {"rates", update_rates, Needs::kNoEnsembles, 1, 0},
     {"curves", update_curves, Needs::kEnsembles, 2, 0},
     {"curve_prior", update_curve_prior, Needs::kEnsembles, 1, 0.1},
-    {"labels", update_labels, Needs::kEnsembles, 1, 0},
+    {"labels", update_labels, Needs::kEnsembles, 1, 0.15},
     {"sticks", update_sticks, Needs::kEnsembles, 4, 0},
-    {"stick_order", reorder_sticks, Needs::kEnsembles, 2, 0},
-    {"split_merge", split_or_merge, Needs::kEnsembles, 1, 0.25},
+    {"stick_order", reorder_sticks, Needs::kEnsembles, 3, 0},
+    {"split_merge", split_or_merge, Needs::kEnsembles, 1, 0.3},
 };
 
 double mean_of(const Vector& values) {
@@ -59,18 +61,33 @@ Vector monitors(Chain& chain) {
   return values;
 }
 
-// The spike count, noise and decay of evenly spaced neurons.
-std::vector<float> neuron_monitors(const Chain& chain) {
-  constexpr std::size_t most = 128;
-  const std::size_t neurons = chain.model.neurons();
+constexpr std::size_t most_monitored = 128, stretch_frames = 300;
+
+// The noise and decay of evenly spaced neurons.
+std::vector<float> neuron_monitors(const State& state) {
+  const std::size_t neurons = state.traits[kNoise].size();
   std::vector<float> values;
-  for (std::size_t i = 0; i < neurons; i += (neurons + most - 1) / most) {
-    for (const double value :
-         {chain.spike_count(i), chain.state.traits[kNoise][i], chain.state.traits[kDecay][i]}) {
-      values.push_back(static_cast<float>(value));
-    }
+  for (std::size_t i = 0; i < neurons; i += (neurons + most_monitored - 1) / most_monitored) {
+    for (const Trait trait : {kNoise, kDecay})
+      values.push_back(static_cast<float>(state.traits[trait][i]));
   }
   return values;
+}
+
+// The spikes in stretches of single rows, spread over rows and time.
+std::vector<float> stretch_monitors(const State& state, std::size_t frames) {
+  const std::size_t rows = state.spikes.size(),
+                    parts = std::max<std::size_t>(frames / stretch_frames, 1);
+  std::vector<float> counts(std::min(rows * parts, most_monitored));
+  for (std::size_t index = 0; index < counts.size(); ++index) {
+    const auto& train = state.spikes[index * rows / counts.size()];
+    const auto start_of = [&](std::size_t part) {
+      return std::ranges::lower_bound(train, static_cast<int>(part * frames / parts), {},
+                                      &Spike::frame);
+    };
+    counts[index] = static_cast<float>(start_of(index % parts + 1) - start_of(index % parts));
+  }
+  return counts;
 }
 
 }  // namespace
@@ -81,9 +98,9 @@ Sampler::Sampler(Model model, State state, std::uint64_t seed,
           std::move(model), std::move(state),
           std::accumulate(path.begin(), path.end(), random::key_of(seed), random::split),
           threads)) {
-  const Sheet zeros(chain_->model.traces.rows(), chain_->model.frames());
-  tally_ = {0,  zeros, zeros, zeros, zeros, zeros, Matrix(kTraits, Vector(chain_->model.neurons())),
-            {}, {},    {}};
+  for (Sheet* sums : tally_.sheets())
+    *sums = Sheet(chain_->model.traces.rows(), chain_->model.frames());
+  tally_.traits.assign(kTraits, Vector(chain_->model.neurons()));
 }
 
 Sampler::~Sampler() = default;
@@ -92,8 +109,7 @@ const State& Sampler::state() const { return chain_->state; }
 
 void Sampler::resume_tally(Tally tally) {
   bool suits = tally.traits.size() == kTraits && tally.traits[0].size() == chain_->model.neurons();
-  for (const Sheet* sheet :
-       {&tally.spikes, &tally.activity, &tally.calcium, &tally.calcium_square, &tally.baseline}) {
+  for (const Sheet* sheet : tally.sheets()) {
     suits =
         suits && sheet->rows() == tally_.spikes.rows() && sheet->frames() == tally_.spikes.frames();
   }
@@ -111,7 +127,7 @@ void Sampler::run(Schedule schedule, std::size_t until, double seconds) {
   Chain& chain = *chain_;
   for (std::size_t& done = chain.state.sweep; done < until;) {
     begin_sweep();
-    chain.tuning = done < schedule.warmup;
+    chain.tuning = done < schedule.warmup, chain.settling = 3 * done < schedule.warmup;
     chain.tally = chain.tuning ? nullptr : &tally_;
     for (const Step& step : sweep) {
       const bool begun =
@@ -133,7 +149,8 @@ void Sampler::record_draw() {
     std::ranges::transform(sums, state.traits[trait], sums.begin(), std::plus{});
   }
   tally_.monitors.push_back(monitors(*chain_));
-  tally_.neurons.push_back(neuron_monitors(*chain_));
+  tally_.neurons.push_back(neuron_monitors(state));
+  tally_.stretches.push_back(stretch_monitors(state, chain_->model.frames()));
   tally_.labels.push_back(state.labels);
 }
 
@@ -148,7 +165,7 @@ std::vector<std::string> Sampler::step_names(bool with_ensembles) {
 void Sampler::update(const std::vector<std::string>& steps) {
   const parallel::FastFloats fast;
   begin_sweep();
-  chain_->tuning = false, chain_->tally = &tally_;
+  chain_->tuning = chain_->settling = false, chain_->tally = &tally_;
   for (const std::string& name : steps) {
     const Step* step =
         std::ranges::find(sweep, name, [](const Step& s) { return std::string(s.name); });

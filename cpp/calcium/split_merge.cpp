@@ -61,11 +61,16 @@ Trio from_halves(const Family& family, const Seen& seen, const Vector& stays,
           Placed::at({family, seen.leaving}, leaves)};
 }
 
-// The part of the curves' log odds that the sticks are unlikely to outweigh. Judging it first ends
-// most moves early, and delayed acceptance (Christen and Fox 2005) keeps them exact.
-double screening(const Trio& curves, const Move& move) {
-  const double doubt = 6 + 0.7 * static_cast<double>(move.halves.leaving.size());
-  return curves.log_odds_of_split() - std::clamp(curves.log_odds_of_split(), -doubt, doubt);
+// The log odds of the split with a Dirichlet process standing in for the sticks, less what the real
+// ones might change. Judging this first ends most moves early, and delayed acceptance (Christen and
+// Fox 2005) keeps them exact.
+double screening(const Trio& curves, const Halves& halves, double log_allocation) {
+  const auto staying = static_cast<double>(halves.staying.size()),
+             leaving = static_cast<double>(halves.leaving.size());
+  const double rough = curves.log_odds_of_split() - log_allocation + log_gamma(staying) +
+                       log_gamma(leaving) - log_gamma(staying + leaving);
+  const double doubt = 6 + 0.7 * leaving;
+  return rough - std::clamp(rough, -doubt, doubt);
 }
 
 class Mover {
@@ -88,7 +93,7 @@ class Mover {
 
     const Seen seen = spikes_seen(chain_, move.halves);
     const Trio curves = from_whole(chain_, curves_, seen, state_.curves[whole]);
-    const double screen = screening(curves, move);
+    const double screen = screening(curves, move.halves, log_allocation);
     if (!chain_.accept(screen)) return;
     const Trio sticks = from_whole(chain_, sticks_, labels_seen(move), state_.sticks[whole]);
     std::vector<LogProbits> firing = firing_;
@@ -115,13 +120,14 @@ class Mover {
 
     const Trio curves = from_halves(curves_, spikes_seen(chain_, move.halves),
                                     state_.curves[staying], state_.curves[leaving]);
-    const double screen = screening(curves, move);
+    const double log_allocation = log_probability_of(chain_, move.halves);
+    const double screen = screening(curves, move.halves, log_allocation);
     if (!chain_.accept(-screen)) return;
     const Trio sticks =
         from_halves(sticks_, labels_seen(move), state_.sticks[staying], state_.sticks[leaving]);
     const double log_odds =
         curves.log_odds_of_split() + sticks.log_odds_of_split() + log_odds_of_passing(move, 0) -
-        log_probability_of(chain_, move.halves) +
+        log_allocation +
         log_choice_odds(chances[staying], occupied_.size() - 1, members_.size() - 1);
     if (!chain_.accept(screen - log_odds)) return;
     state_.curves[staying] = curves.whole.value, state_.sticks[staying] = sticks.whole.value;

@@ -1,54 +1,30 @@
 """Runs the chains of every window, on threads or an executor, until they agree or time is up."""
 
-import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from cytobayes import _core
-from cytobayes._arguments import Floats, whole_number
+from cytobayes._arguments import Floats
 from cytobayes._checkpoint import Checkpoint
 from cytobayes._progress import SLICE_SECONDS, Progress
 from cytobayes._storage import storable
 from cytobayes._threads import resolve_threads
+from cytobayes.calcium.budget import THINNING, Budget
 from cytobayes.calcium.diagnostics import Diagnostics, diagnose
-from cytobayes.calcium.problem import Problem, first_state
+from cytobayes.calcium.problem import Problem
+from cytobayes.calcium.start import first_state
 
-THINNING = 5  # sweeps between recorded draws
+_Path: TypeAlias = tuple[int, int]  # a window, and one of its chains
+
 KEPT_CURVES = 48  # at most, for each chain
-CHECKPOINTS = 12  # at least, before the first look at the diagnostics
-GROWTH = 1.4  # of the run, from one look to the next
+CHECKPOINTS = 12  # from one look at the diagnostics to the next
 UNSETTLED_RHAT = 1.3  # above this, an early stretch counts as more warm-up
-
-
-@storable("calcium.Budget")
-@dataclass(frozen=True)
-class Budget:
-    """Sweeps for each chain. It makes at least `min_sweeps` after its warm-up, and then goes on
-    until the diagnostics are good or it has made `max_sweeps`."""
-
-    chains: int = 4
-    warmup: int = 400
-    min_sweeps: int = 1000
-    max_sweeps: int = 10_000
-
-    def __post_init__(self) -> None:
-        whole_number("chains", self.chains, least=1, most=1024)
-        whole_number("warmup", self.warmup, most=10**7)
-        whole_number("min_sweeps", self.min_sweeps, least=4 * THINNING, most=10**7)
-        whole_number("max_sweeps", self.max_sweeps, least=self.min_sweeps, most=10**7)
-
-    def looks(self) -> Iterator[int]:
-        """The sweeps, warm-up included, after which the diagnostics are looked at."""
-        sweeps = float(self.min_sweeps)
-        while sweeps * math.sqrt(GROWTH) < self.max_sweeps:
-            yield self.warmup + int(sweeps) // THINNING * THINNING
-            sweeps *= GROWTH
-        yield self.warmup + self.max_sweeps // THINNING * THINNING
+STUCK_RHAT = 1.6  # above this, chains that disagree on the partition are in separate modes
 
 
 @storable("calcium.Chain")
@@ -72,25 +48,28 @@ class Run:
     """One window's chains."""
 
     chains: list[Chain]
-    looks: int = 0  # taken so far
+    look: int = 0  # the next one that they are to reach
     diagnostics: Diagnostics | None = None  # once it has finished
 
 
-@dataclass
 class _Watch:
     """How chains on this process's threads show their progress and hear of Ctrl-C."""
 
-    sweeps: dict[tuple[int, int], int] = field(default_factory=dict)
-    stop: bool = False
+    def __init__(self, sweeps: dict[_Path, int]) -> None:
+        self.sweeps, self.stop = sweeps, False
+        self._before = sum(sweeps.values())
+
+    def made(self) -> int:
+        return sum(self.sweeps.values()) - self._before
 
 
 def advance(
     model: dict[str, Any],
     chain: Chain,
-    seed: int,
-    path: tuple[int, int],
     warmup: int,
     until: int,
+    seed: int,
+    path: _Path,
     threads: int | None,
     watch: _Watch | None,
 ) -> Chain:
@@ -130,92 +109,108 @@ class Runner:
 
     def run(self) -> list[Run]:
         self._models = [problem.model.checked() for problem in self.problems]
-        self._runs: list[Run] = list(self.checkpoint.steps.get("runs") or self._start())
-        looks = list(self.budget.looks())
+        self._looks = self.budget.looks()
+        self._runs: list[Run] = list(self.checkpoint.steps.get("runs", ())) or [
+            Run(self._new_chains(window, range(self.budget.chains), self.budget.warmup))
+            for window in range(len(self.problems))
+        ]
         with ExitStack() as stack:
             pool = self.executor or stack.enter_context(
                 ThreadPoolExecutor(resolve_threads(self.threads))
             )
-            for look, until in enumerate(looks):
-                due = [
-                    w
-                    for w, run in enumerate(self._runs)
-                    if run.looks == look and not run.diagnostics
+            while due := [window for window, run in enumerate(self._runs) if not run.diagnostics]:
+                self._reach_next_look(pool, due)
+                self._runs = [
+                    run if run.diagnostics else self._judged(window)
+                    for window, run in enumerate(self._runs)
                 ]
-                if not due:
-                    continue
-                self.progress.stage("sweeps", until)
-                # Stopping on the way changes no result, and only a checkpoint or a bar gains by it.
-                stops = self.checkpoint.path is not None or self.executor is not None
-                pace = (
-                    max(looks[0] // CHECKPOINTS, until // (2 * CHECKPOINTS), 1) if stops else until
-                )
-                for stop in (*range(pace, until, pace), until):
-                    self._advance_all(pool, due, stop)
-                for window in due:
-                    self._runs[window] = self._judged(self._runs[window], until, looks[-1])
         return self._runs
 
-    def _start(self) -> Iterator[Run]:
-        for window, problem in enumerate(self.problems):
-            generators = np.random.default_rng([self.checkpoint.seed, window]).spawn(
-                self.budget.chains
-            )
-            yield Run(
-                [
-                    Chain(first_state(problem, rng).checked(), self.budget.warmup)
-                    for rng in generators
-                ]
-            )
+    def _new_chains(self, window: int, indices: range, counted_from: int) -> list[Chain]:
+        generators = (np.random.default_rng([self.checkpoint.seed, window, i]) for i in indices)
+        return [
+            Chain(first_state(self.problems[window], rng).checked(), counted_from)
+            for rng in generators
+        ]
 
-    def _advance_all(self, pool: Executor, windows: list[int], until: int) -> None:
-        behind = {
-            (window, index): chain
+    def _reach_next_look(self, pool: Executor, windows: list[int]) -> None:
+        spans = {
+            (window, index): range(chain.sweep, self._looks[self._runs[window].look])
             for window in windows
             for index, chain in enumerate(self._runs[window].chains)
-            if chain.sweep < until
         }
-        if not behind:
-            return
-        watch, threads = None, self.threads
-        if self.executor is None:
-            watch = _Watch({path: chain.sweep for path, chain in behind.items()})
-            threads = max(resolve_threads(threads) // len(behind), 1)
-        tasks: dict[tuple[int, int], Future[Chain]] = {}
+        self.progress.stage("sweeps", sum(map(len, spans.values())))
+        watch = _Watch({path: span.start for path, span in spans.items()})
+        # Stopping on the way changes no result, and only a checkpoint or a remote run gains by it.
+        stops = CHECKPOINTS if self.checkpoint.path or self.executor else 1
+        for stop in range(1, stops + 1):
+            goals = {path: span.start + len(span) * stop // stops for path, span in spans.items()}
+            self._advance(
+                pool,
+                {path: goal for path, goal in goals.items() if goal > watch.sweeps[path]},
+                watch,
+            )
+
+    def _advance(self, pool: Executor, goals: dict[_Path, int], watch: _Watch) -> None:
+        local, threads = self.executor is None, self.threads
+        if local:
+            threads = max(resolve_threads(threads) // max(len(goals), 1), 1)
+        tasks: dict[_Path, Future[Chain]] = {}
         try:
-            for path, chain in behind.items():
-                tasks[path] = pool.submit(
-                    advance, self._models[path[0]], chain, self.checkpoint.seed, path,
-                    self.budget.warmup, until, threads, watch,
-                )  # fmt: skip
+            for (window, index), goal in goals.items():
+                work = (
+                    self._models[window],
+                    self._runs[window].chains[index],
+                    self.budget.warmup,
+                    goal,
+                )
+                tasks[window, index] = pool.submit(
+                    advance,
+                    *work,
+                    self.checkpoint.seed,
+                    (window, index),
+                    threads,
+                    watch if local else None,
+                )
             while not _finished(list(tasks.values())):
-                if watch:
-                    self.progress.reach(sum(watch.sweeps.values()) // len(behind))
-            self.progress.reach(until)
-        finally:  # after Ctrl-C or a failure too, what is finished is kept
-            if watch:
-                watch.stop = True
+                self.progress.reach(watch.made())
+            watch.sweeps.update(goals)
+            self.progress.reach(watch.made())
+        except BaseException:
+            watch.stop = True
             for task in tasks.values():
                 task.cancel()
-            self._keep(tasks, stopping=watch is not None)
+            raise
+        finally:  # after Ctrl-C or a failure too, what is finished is kept
+            self._keep(tasks, waiting=local)
 
-    def _keep(self, tasks: dict[tuple[int, int], Future[Chain]], *, stopping: bool) -> None:
+    def _keep(self, tasks: dict[_Path, Future[Chain]], *, waiting: bool) -> None:
         for (window, index), task in tasks.items():
-            if (stopping or task.done()) and not task.cancelled() and task.exception() is None:
+            if (waiting or task.done()) and not task.cancelled() and task.exception() is None:
                 chains = list(self._runs[window].chains)
                 chains[index] = task.result()
                 self._runs[window] = replace(self._runs[window], chains=chains)
         self.checkpoint.put("runs", list(self._runs))
 
-    def _judged(self, run: Run, sweep: int, last: int) -> Run:
-        tallies = [chain.tally for chain in run.chains if chain.tally]
-        counted_from = run.chains[0].counted_from
+    def _judged(self, window: int) -> Run:
+        """The run, finished or with what it should do next."""
+        chains, look = self._runs[window].chains, self._runs[window].look
+        sweep, counted_from = self._looks[look], chains[0].counted_from
+        tallies = [chain.tally for chain in chains if chain.tally]
         found = diagnose(tallies, counted_from, sweep - counted_from, resolve_threads(self.threads))
-        if found.converged or sweep == last:
-            return Run(run.chains, run.looks + 1, found)
-        if found.worst_rhat > UNSETTLED_RHAT and 3 * sweep <= last:
-            return Run([Chain(chain.state, sweep) for chain in run.chains], run.looks + 1)
-        return Run(run.chains, run.looks + 1)
+        if found.converged or look + 1 == len(self._looks) or len(chains) > self.budget.chains:
+            return Run(chains, look, found)
+        widest = self.budget.widest(sweep, sum(model["traces"].size for model in self._models))
+        # Longer runs would stay in those modes, while many short ones give a repeatable average.
+        if found.worst_rhat > STUCK_RHAT and not found.agreed and widest >= 2 * len(chains):
+            return Run(
+                chains + self._new_chains(window, range(len(chains), widest), counted_from), look
+            )
+        if found.worst_rhat > UNSETTLED_RHAT and 3 * sweep <= self._looks[-1]:
+            return Run(
+                [Chain(chain.state, sweep) for chain in chains], min(look + 2, len(self._looks) - 1)
+            )
+        return Run(chains, look + 1)
 
 
 def _finished(tasks: list[Future[Chain]]) -> bool:

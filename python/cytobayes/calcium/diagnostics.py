@@ -17,10 +17,10 @@ MONITORS = (
     *("log_likelihood", "spikes", "noise", "decay", "rise", "state_noise", "drift"),
     *("ensembles", *HYPERS),
 )
+# Of up to 128 neurons. Their spikes are counted in stretches of about 300 frames.
 NEURON_MONITORS = ("neuron_spikes", "neuron_noise", "neuron_decay")
 
-
-# Results are about single neurons, so these decide convergence, by their figure for the 90th
+# Results are about single neurons, so those decide convergence, by their figure for the 90th
 # percentile of neurons. The worst of a hundred would measure chance more than mixing.
 PERCENTILE = 90
 MOST_RHAT, LEAST_ESS, LEAST_AGREEMENT = 1.1, 50.0, 0.9
@@ -45,9 +45,12 @@ class Diagnostics:
         return min(self.ess[name] for name in NEURON_MONITORS if name in self.ess)
 
     @property
+    def agreed(self) -> bool:
+        return self.agreement is None or self.agreement >= LEAST_AGREEMENT
+
+    @property
     def converged(self) -> bool:
-        agreed = self.agreement is None or self.agreement >= LEAST_AGREEMENT
-        return self.worst_rhat <= MOST_RHAT and self.least_ess >= LEAST_ESS and agreed
+        return self.worst_rhat <= MOST_RHAT and self.least_ess >= LEAST_ESS and self.agreed
 
     def verdict(self) -> str:
         run = f"{len(self.draws['spikes'])} × {self.warmup + self.sweeps:,} sweeps"
@@ -58,6 +61,12 @@ class Diagnostics:
         if self.agreement is not None:
             figures += f", chains agree on {self.agreement:.0%} of neurons"
             figures += f" (needs {LEAST_AGREEMENT:.0%})"
+        if not self.agreed:
+            return (
+                f"NOT converged after {run}: {figures}. The chains settled on different "
+                "partitions, and the result is their consensus: trust the neurons with high "
+                "confidence."
+            )
         if not self.converged:
             return f"NOT converged after {run}: {figures}. Treat it as rough, or raise max_sweeps."
         totals = {"spikes": "the total of spikes", "ensembles": "the count of small ensembles"}
@@ -77,8 +86,10 @@ def diagnose(
     draws = {name: x for name, x in zip(MONITORS, monitors, strict=False) if np.isfinite(x).all()}
     if "log_likelihood" not in draws:
         raise ValueError("the traces are too extreme for these priors: check scale, noise and gain")
-    own = np.stack([tally["neurons"].T for tally in tallies], axis=1)
-    series = {name: own[index::3] for index, name in enumerate(NEURON_MONITORS)}
+    own, stretches = (
+        np.stack([t[name].T for t in tallies], 1) for name in ("neurons", "stretches")
+    )
+    series = dict(zip(NEURON_MONITORS, (stretches, own[::2], own[1::2]), strict=True))
     agreement = None
     if "ensembles" in draws:
         labels = np.array([tally["labels"] for tally in tallies], np.uint8)

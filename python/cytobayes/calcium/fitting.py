@@ -12,7 +12,8 @@ from cytobayes._arguments import FilePath
 from cytobayes._checkpoint import Checkpoint, run_resumably
 from cytobayes._progress import Progress
 from cytobayes._threads import resolve_threads
-from cytobayes.calcium.chains import Budget, Runner
+from cytobayes.calcium.budget import Budget
+from cytobayes.calcium.chains import Runner
 from cytobayes.calcium.inputs import Data, Windows, check_data, check_size, frame_ranges
 from cytobayes.calcium.priors import Priors, resolve_priors
 from cytobayes.calcium.problem import Problem, make_problem
@@ -20,8 +21,9 @@ from cytobayes.calcium.recording import Recording
 from cytobayes.calcium.results import Deconvolution, EnsembleFit, WindowedFit
 from cytobayes.calcium.summaries import ensemble_summaries, join_windows, spike_summaries
 
-FIT_BUDGET = Budget(chains=4, warmup=300, min_sweeps=700, max_sweeps=10_000)
-DECONVOLUTION_BUDGET = Budget(chains=2, warmup=200, min_sweeps=200, max_sweeps=600)
+FIT_BUDGET = Budget(chains=4, warmup=250, min_sweeps=600, max_sweeps=6000)
+# Frames times sweeps. The longer a trace, the less its spikes depend on what is left to mix.
+DECONVOLUTION_FRAMES = 5_000_000
 
 
 def fit(
@@ -56,9 +58,10 @@ def fit(
         proximity: A (neurons, neurons) correlation matrix to use instead of locations.
         priors: A `Priors`, or a dict of changes to the defaults.
         chains: How many to run (4).
-        warmup: Sweeps of each that are left out (400).
-        min_sweeps: Sweeps of each before the first look at the diagnostics (1,000).
-        max_sweeps: Sweeps of each after which it stops, converged or not (10,000).
+        warmup: Sweeps of each that are left out (250).
+        min_sweeps: Sweeps of each before the first look at the diagnostics (600).
+        max_sweeps: Sweeps of each after which it stops, converged or not (6,000). If the chains
+            are stuck in different partitions, that work goes to more chains instead.
         seed: Gives the same result on any threads or executor. By default, a fresh one.
         threads: For this process, and for each of an executor's tasks.
         executor: Gets a task for each chain of each window, several times over.
@@ -66,7 +69,7 @@ def fit(
         progress: Whether to show a bar. By default, on a terminal or in a notebook.
     """
     data = check_data(traces, rate_hz, names, locations, proximity)
-    budget = _changed(FIT_BUDGET, chains, warmup, min_sweeps, max_sweeps)
+    budget = FIT_BUDGET.changed(chains, warmup, min_sweeps, max_sweeps)
     ranges = frame_ranges(window, data.traces.shape[1])
     kind = "ensembles" if window is None else "windows"
     analysis = _Analysis(kind, data, ranges, resolve_priors(priors), budget)
@@ -94,31 +97,17 @@ def deconvolve(
 ) -> Deconvolution:
     """Infer spikes with the sampler of `fit`, but with a constant firing rate for each neuron.
 
-    The arguments are those of `fit`. By default, 2 chains warm up for 200 sweeps and then make 200
-    to 600. With `cut`, up to eight long traces are each cut into overlapping pieces that share the
-    neuron's parameters, which is up to 16 times faster.
+    The arguments are those of `fit`. By default, 2 chains warm up for 150 sweeps and then make at
+    least 300; `max_sweeps` is five million over the frames, between 400 and 5,000. With `cut`, up
+    to eight long traces are each cut into overlapping pieces that share the neuron's parameters,
+    which is up to 16 times faster.
     """
     data = replace(check_data(traces, rate_hz, names), locations=None)
-    budget = _changed(DECONVOLUTION_BUDGET, chains, warmup, min_sweeps, max_sweeps)
+    most = min(max(DECONVOLUTION_FRAMES // data.traces.shape[1], 400), 5000)
+    budget = Budget(2, 150, 300, most).changed(chains, warmup, min_sweeps, max_sweeps)
     ranges = frame_ranges(None, data.traces.shape[1])
     analysis = _Analysis("spikes", data, ranges, resolve_priors(priors), budget, bool(cut))
     return cast(Deconvolution, analysis.run(seed, threads, executor, checkpoint, progress))
-
-
-def _changed(
-    budget: Budget, chains: int | None, warmup: int | None, least: int | None, most: int | None
-) -> Budget:
-    """A limit that is given moves the other one out of its way."""
-    if least is None:
-        least = min(most, budget.min_sweeps) if isinstance(most, int) else budget.min_sweeps
-    if most is None:
-        most = max(least, budget.max_sweeps) if isinstance(least, int) else budget.max_sweeps
-    return Budget(
-        budget.chains if chains is None else chains,
-        budget.warmup if warmup is None else warmup,
-        least,
-        most,
-    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -155,11 +144,12 @@ class _Analysis:
             fits = []
             for (start, stop), problem, run in zip(self.ranges, problems, runs, strict=True):
                 traces = data.traces[:, start:stop]
-                found = spike_summaries(problem, run, traces, data.rate_hz)
+                found = spike_summaries(problem, run, traces, data.rate_hz, self.priors.latency_s)
                 found |= {"traces": traces, "first_frame": start, **shared}
                 if not ensembles:
                     return Deconvolution(**found)
-                found |= ensemble_summaries(problem, run, own_threads)
+                latency = found["latency_s"] * data.rate_hz
+                found |= ensemble_summaries(problem, run, latency, own_threads)
                 fits.append(
                     EnsembleFit(**found, locations=data.locations, proximity=data.proximity)
                 )

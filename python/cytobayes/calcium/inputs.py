@@ -11,6 +11,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from cytobayes._arguments import Floats, number, real_array, whole_number
+from cytobayes.calcium.budget import MOST_CHAIN_VALUES, MOST_WIDENING
 from cytobayes.calcium.recording import Recording
 
 Windows: TypeAlias = int | Sequence[tuple[int, int] | range]
@@ -128,6 +129,7 @@ def check_size(neurons: int, ranges: list[tuple[int, int]], chains: int, ensembl
         raise ValueError(f"traces has {neurons:,} neurons, past the limit of {MOST_CLUSTERED:,}")
     values = neurons * sum(stop - start for start, stop in ranges)
     needed = values * (BYTES_PER_VALUE + chains * BYTES_PER_CHAIN_VALUE)
+    needed += min(MOST_CHAIN_VALUES, MOST_WIDENING * chains * values) * BYTES_PER_CHAIN_VALUE
     needed += 4 * neurons**2 * len(ranges) * ensembles
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
     if (cap := resource.getrlimit(resource.RLIMIT_AS)[0]) != resource.RLIM_INFINITY:

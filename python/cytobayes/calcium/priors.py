@@ -32,7 +32,12 @@ class Priors:
     scale: float | str = "neuron"  # each one's noise level; "shared" for one level; or a number
     offset: float | None = None
 
+    # Spikes are reported this long before their calcium starts to rise. By default it is the
+    # neurons' median rise time, since a real indicator starts more gently than the model's.
+    latency_s: float | None = None
+
     # The typical neuron
+
     noise: Prior = (0.5, 2.0)  # s.d., in units of the scale
     gain: Prior = (1.5, 15.0)  # the height of a spike of amplitude 1, in units of the noise
     decay_s: Prior = (0.15, 2.5)
@@ -83,6 +88,8 @@ class Priors:
             number('scale, if not "neuron" or "shared",', self.scale, above=0)
         if self.offset is not None:
             number("offset", self.offset)
+        if self.latency_s is not None:
+            number("latency_s", self.latency_s, least=0, most=10)
         if self.spatial_length is not None:
             number("spatial_length", self.spatial_length, above=0)
         for name in ("start_sd", "baseline_sd"):
@@ -103,7 +110,7 @@ class Priors:
         plain: dict[str, Any] = {
             f.name: 0 for f in dataclasses.fields(cls) if f.name.endswith("_spread")
         }
-        plain |= {"scale": "shared", "rise_s": 0, "drift": 0, "common_sd": 0}
+        plain |= {"scale": "shared", "rise_s": 0, "latency_s": 0, "drift": 0, "common_sd": 0}
         plain |= {"stick": 0, "spatial_sd": 1}
         return cls(**plain | changes)
 

@@ -1,4 +1,4 @@
-"""From a user's traces and priors to the sampler's model and first state, and back."""
+"""From a user's traces and priors to the sampler's model."""
 
 import math
 from dataclasses import dataclass
@@ -7,14 +7,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cytobayes._arguments import Floats
+from cytobayes._arguments import Floats, Integers
 from cytobayes.calcium.priors import TIME_KERNELS, Priors
 from cytobayes.calcium.space import spatial_basis
-from cytobayes.kernels.calcium_model import TRAITS, CalciumModel, CalciumState
+from cytobayes.kernels.calcium_model import TRAITS, CalciumModel
 
 LANES = 16  # of the widest vector; fixed, so that every CPU cuts traces alike
+MOST_FRAME_STEP = 4
 MARGIN_S, SHORTEST_PIECE_S = 0.4, 8.0
-FIRST_ENSEMBLES = 16  # merging is easier than splitting, so chains start with too many
+
 _MEDIAN_STEP = 0.6745 * math.sqrt(2)  # between successive frames of unit white noise
 
 
@@ -64,6 +65,7 @@ class Problem:
     status: list[str]  # of every neuron: "ok", "constant" or "empty"
     offsets: Floats  # of the usable ones
     scales: Floats
+    frame_steps: Integers  # above 1 for a smoothed trace
     pieces: Pieces
 
     @property
@@ -87,6 +89,10 @@ def make_problem(
     if not usable.any():
         raise ValueError("traces has no neuron that varies: each is constant or missing")
     traces = traces[usable]
+    steps = np.ones(len(traces), int)
+    if isinstance(priors.scale, str):
+        steps[:] = [_frame_step(trace) for trace in traces]
+        traces[np.arange(traces.shape[1]) % steps[:, None] > 0] = np.nan
     offsets, scales = _scaling(traces, priors)
     with np.errstate(over="ignore"):
         scaled = ((traces - offsets[:, None]) / scales[:, None]).astype(np.float32)
@@ -134,7 +140,27 @@ def make_problem(
             "stick_prior": priors.normal("stick"),
             "basis": basis,
         }
-    return Problem(CalciumModel(**model), priors.amplitude_atoms, status, offsets, scales, pieces)
+    return Problem(
+        CalciumModel(**model), priors.amplitude_atoms, status, offsets, scales, steps, pieces
+    )
+
+
+def _frame_step(trace: Floats) -> int:
+    """How far apart frames must be for their noise to be independent.
+
+    A smoothed or interpolated trace would have its noise taken for spikes. Its second differences
+    are small beside its first: the ratio is 1.73 for white noise, and 1.41 for a random walk. They
+    are small in a noiseless decay too, but that seldom rises.
+    """
+    for step in range(1, MOST_FRAME_STEP):
+        first = np.diff(trace[::step])
+        second = np.diff(first)
+        first, second = first[~np.isnan(first)], second[~np.isnan(second)]
+        if second.size < 100 or np.mean(first > 0) < 0.4:
+            return step
+        if np.quantile(np.abs(second), 0.75) >= 1.15 * np.quantile(np.abs(first), 0.75):
+            return step
+    return MOST_FRAME_STEP
 
 
 def _scaling(traces: Floats, priors: Priors) -> tuple[Floats, Floats]:
@@ -154,38 +180,3 @@ def _scaling(traces: Floats, priors: Priors) -> tuple[Floats, Floats]:
     if priors.offset is not None:
         offsets[:] = priors.offset
     return offsets, scales
-
-
-def first_state(problem: Problem, rng: np.random.Generator) -> CalciumState:
-    """No spikes, random labels, and parameters scattered about the middle of their priors."""
-    model = problem.model
-    rows, frames = np.shape(model.traces)
-    neurons = rows // model.pieces
-
-    def scattered(priors: Any) -> Floats:
-        mean, sd = np.transpose(priors)
-        return np.asarray(mean + 0.5 * sd * rng.uniform(-1, 1, sd.shape))
-
-    centres, spreads = scattered(model.centre_priors), scattered(model.spread_priors)
-    state: dict[str, Any] = {
-        "spikes": np.zeros((rows, frames), np.uint8),
-        "traits": np.repeat(centres[:, None], neurons, axis=1),
-        "centres": centres,
-        "spreads": spreads,
-        "amplitudes": rng.gamma(
-            model.amplitude_shape, 1 / model.amplitude_shape, problem.atoms
-        ).clip(1e-3),
-        "weights": np.full(problem.atoms, 1 / problem.atoms),
-    }
-    if not model.most_ensembles:
-        return CalciumState(**state, rates=np.full(neurons, 1 / (1 + model.prior_silences)))
-    hypers = scattered(model.hyper_priors)
-    sticks = min(FIRST_ENSEMBLES, model.most_ensembles, neurons)
-    return CalciumState(
-        **state,
-        labels=rng.permutation(neurons) % sticks,
-        sticks=np.zeros((sticks, 1 + np.shape(model.basis)[1])),
-        curves=np.full((sticks, frames), hypers[0]),
-        common=np.full(frames, hypers[0]),
-        hypers=hypers,
-    )

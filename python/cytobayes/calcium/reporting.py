@@ -126,6 +126,7 @@ def _methods(fits: list[Any]) -> list[Block]:
         text += "Each neuron had a constant chance of firing. "
     text += "The posterior was sampled by Markov chain Monte Carlo, with these settings."
     settings = {"seed": str(fit.seed), **asdict(fit.budget), "pieces": fit.pieces}
+    settings["latency used (s)"] = ", ".join(f"{f.latency_s:.3g}" for f in fits)
     settings["frames"] = ", ".join(
         f"{f.first_frame} to {f.first_frame + f.times.size - 1}" for f in fits
     )

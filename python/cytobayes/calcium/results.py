@@ -12,7 +12,7 @@ from cytobayes._lazy import optional
 from cytobayes._reading import listing
 from cytobayes._result import Block, Result, Table
 from cytobayes._storage import storable
-from cytobayes.calcium.chains import Budget
+from cytobayes.calcium.budget import Budget
 from cytobayes.calcium.diagnostics import Diagnostics
 from cytobayes.calcium.priors import Priors
 
@@ -49,7 +49,8 @@ class Deconvolution(_Reportable):
     calcium: Floats  # its posterior mean, above the baseline
     calcium_sd: Floats
     baseline: Floats
-    traits: dict[str, Floats]  # each neuron's noise, decay_s, rise_s, state_noise and drift
+    traits: dict[str, Floats]  # noise, decay_s, rise_s, state_noise, drift and frame_step
+    latency_s: float  # by which spikes are reported before their calcium rises
     diagnostics: Diagnostics
     priors: Priors
     budget: Budget
@@ -129,6 +130,8 @@ class Deconvolution(_Reportable):
             f"{self.spikes().sum():,} are called at a false discovery rate of "
             f"{FALSE_DISCOVERY_RATE:.0%}."
         )
+        if smoothed := int(np.sum(self.traits["frame_step"] > 1)):
+            text += f" Frames were skipped in {counted(smoothed, 'trace')} with smoothed noise."
         for reason in ("constant", "empty"):
             if left := [n for n, s in zip(self.names, self.status, strict=True) if s == reason]:
                 text += f" Left out as {reason}: {listing(left, 5)}."

@@ -15,7 +15,9 @@ from cytobayes.kernels.calcium import similarity
 _DRAWS_FOR_CONFIDENCE, _DRAWS_FOR_SIMILARITY = 400, 2000
 
 
-def spike_summaries(problem: Problem, run: Run, traces: Floats, rate_hz: float) -> dict[str, Any]:
+def spike_summaries(
+    problem: Problem, run: Run, traces: Floats, rate_hz: float, latency_s: float | None
+) -> dict[str, Any]:
     tallies = [chain.tally for chain in run.chains if chain.tally]
     draws = sum(len(tally["monitors"]) for tally in tallies)
     scans = sum(tally["scans"] for tally in tallies)
@@ -31,27 +33,48 @@ def spike_summaries(problem: Problem, run: Run, traces: Floats, rate_hz: float) 
     baseline[usable] = mean("baseline", draws) * scales + problem.offsets[:, None]
     noise, _, decay, rise, state_noise, drift = np.exp(mean("traits", draws))
     noise *= problem.scales
+    latency = _latency(float(np.median(rise))) if latency_s is None else latency_s * rate_hz
     traits = {
         "noise": noise,
         "decay_s": decay / rate_hz,
         "rise_s": rise / rate_hz,
         "state_noise": state_noise * noise,
         "drift": drift * noise * rate_hz**0.5,
+        "frame_step": problem.frame_steps.astype(float),
     }
     return {
         "status": tuple(problem.status),
-        "spike_probability": _for_all(usable, mean("spikes", scans).clip(0, 1), 0),
-        "activity": _for_all(usable, mean("activity", scans) * scales, 0),
+        "spike_probability": _for_all(
+            usable, _earlier(mean("spikes", scans), latency).clip(0, 1), 0
+        ),
+        "activity": _for_all(usable, _earlier(mean("activity", scans), latency) * scales, 0),
         "calcium": _for_all(usable, calcium * scales, 0),
         "calcium_sd": _for_all(usable, np.sqrt(variance) * scales, 0),
         "baseline": baseline,
         "traits": {name: _for_all(usable, values, np.nan) for name, values in traits.items()},
+        "latency_s": latency / rate_hz,
         "diagnostics": run.diagnostics,
         "pieces": problem.pieces.count,
     }
 
 
-def ensemble_summaries(problem: Problem, run: Run, threads: int) -> dict[str, Any]:
+def _latency(rise: float) -> float:
+    """In frames. A rise of under half a frame is hard to tell from none, so there it fades out."""
+    return rise * min(max(4 * rise - 1, 0), 1)
+
+
+def _earlier(values: Floats, frames: float) -> Floats:
+    """Shifted along the last axis, between frames if need be. The end takes the mean."""
+    if frames == 0:
+        return values
+    count = values.shape[-1]
+    whole, part = divmod(min(frames, count), 1)
+    tail = np.repeat(values.mean(axis=-1, keepdims=True), int(whole) + 1, axis=-1)
+    later = np.concatenate([values, tail], axis=-1)[..., int(whole) :]
+    return np.asarray((1 - part) * later[..., :-1] + part * later[..., 1:])
+
+
+def ensemble_summaries(problem: Problem, run: Run, latency: float, threads: int) -> dict[str, Any]:
     assert run.diagnostics is not None
     usable = problem.usable
     draws = np.concatenate([chain.tally["labels"] for chain in run.chains if chain.tally])
@@ -67,7 +90,7 @@ def ensemble_summaries(problem: Problem, run: Run, threads: int) -> dict[str, An
         "confidence": _for_all(usable, confidence, 0),
         "similarity": together,
         "ensemble_count": np.bincount(counts) / counts.size,
-        **_firing(clusters, run),
+        **{name: _earlier(curves, latency) for name, curves in _firing(clusters, run).items()},
     }
 
 

@@ -1,0 +1,87 @@
+"""Where a chain starts. This decides how soon it mixes, not what it converges to."""
+
+from typing import Any
+
+import numpy as np
+
+from cytobayes._arguments import Floats, Integers
+from cytobayes.calcium.problem import Problem
+from cytobayes.kernels.calcium_model import HYPERS, TRAITS, CalciumState
+
+FIRST_ENSEMBLES = 16  # merging is easier than splitting, so chains start with too many
+_ROUNDS = 16
+# In prior s.d. Extra spikes prop up a decay that is too fast, and then the chain is slow to leave.
+# Nothing props up one that is too slow, and state noise keeps the first spikes few.
+_LEAN = {"decay": 1.5, "rise": 0.5, "state_noise": 1.5}
+
+
+def first_state(problem: Problem, rng: np.random.Generator) -> CalciumState:
+    """No spikes, rough labels, and parameters scattered within their priors."""
+    model = problem.model
+    rows, frames = np.shape(model.traces)
+    neurons = rows // model.pieces
+
+    def scattered(priors: Any) -> Floats:
+        mean, sd = np.transpose(priors)
+        return np.asarray(mean + 0.5 * sd * rng.uniform(-1, 1, sd.shape))
+
+    centres, spreads = scattered(model.centre_priors), scattered(model.spread_priors)
+    decay = np.exp(centres[TRAITS.index("decay")])
+    centres += (
+        np.array([_LEAN.get(trait, 0) for trait in TRAITS]) * np.transpose(model.centre_priors)[1]
+    )
+    state: dict[str, Any] = {
+        "spikes": np.zeros((rows, frames), np.uint8),
+        "traits": np.repeat(centres[:, None], neurons, axis=1),
+        "centres": centres,
+        "spreads": spreads,
+        "amplitudes": rng.gamma(
+            model.amplitude_shape, 1 / model.amplitude_shape, problem.atoms
+        ).clip(1e-3),
+        "weights": np.full(problem.atoms, 1 / problem.atoms),
+    }
+    if not model.most_ensembles:
+        return CalciumState(**state, rates=np.full(neurons, 1 / (1 + model.prior_silences)))
+    hypers = scattered(model.hyper_priors)
+    rises = _rises(np.asarray(model.traces), np.exp(hypers[HYPERS.index("length")]), decay)
+    labels = _rough_labels(rises, min(FIRST_ENSEMBLES, model.most_ensembles, neurons), rng)
+    sticks = labels.max() + 1
+    return CalciumState(
+        **state,
+        labels=labels,
+        sticks=np.zeros((sticks, 1 + np.shape(model.basis)[1])),
+        curves=np.full((sticks, frames), hypers[0]),
+        common=np.full(frames, hypers[0]),
+        hypers=hypers,
+    )
+
+
+def _rises(traces: Floats, width: float, decay: float) -> Floats:
+    """Each neuron's influx in bins of `width` frames, standardised, less what all neurons share.
+
+    They are whole numbers, so that sums of their products are exact on every machine.
+    """
+    step = max(1, min(round(width / 2), traces.shape[1] // 2))
+    levels = np.add.reduceat(
+        np.nan_to_num(traces), np.arange(0, traces.shape[1], step), axis=1, dtype=float
+    )
+    rises = levels[:, 1:] - np.exp(-step / decay) * levels[:, :-1]
+    rises[:, 1:] += rises[:, :-1].copy()
+    rises -= rises.mean(axis=1, keepdims=True)
+    rises /= rises.std(axis=1, keepdims=True) + 1e-9
+    return np.asarray(np.rint(20 * (rises - rises.mean(axis=0))))
+
+
+def _rough_labels(rises: Floats, count: int, rng: np.random.Generator) -> Integers:
+    """Spherical k-means. A neuron is left out of its own centre, or it would never leave."""
+    labels = rng.permutation(len(rises)) % count
+    own = np.square(rises).sum(axis=1, keepdims=True)
+    for _ in range(_ROUNDS):
+        inside = labels[:, None] == np.arange(count)
+        centres = inside.T.astype(float) @ rises
+        products = rises @ centres.T
+        squares = np.square(centres).sum(axis=1) - inside * (2 * products - own)
+        nearest = ((products - inside * own) / np.sqrt(squares + 1)).argmax(axis=1)
+        labels = np.where(rng.random(len(rises)) < 0.5, nearest, labels)  # all at once would swing
+    _, labels, sizes = np.unique(labels, return_inverse=True, return_counts=True)
+    return np.argsort(np.argsort(-sizes, kind="stable"))[labels]
