@@ -7,9 +7,13 @@
 
 namespace cytobayes::migration {
 
-void Bundle::assign(std::size_t lane, random::Key key, const double* parameters) {
-  streams_.seed(lane, key);
-  for (Floats& parameter : parameters_) parameter[lane] = static_cast<float>(*parameters++);
+void Bundle::assign(const random::Key* keys, const double* const* parameters) {
+  noise_.seed(keys);
+  for (std::size_t j = 0; j < parameters_.size(); ++j) {
+    for (std::size_t lane = 0; lane < simd::lanes; ++lane) {
+      parameters_[j][lane] = static_cast<float>(parameters[lane][j]);
+    }
+  }
 }
 
 void Bundle::place(std::size_t cell, Floats x, Floats y) {
@@ -24,7 +28,7 @@ void Bundle::advance(Space space, Drift drift, std::span<const std::int32_t> cel
   const Floats diffusivity =
       law_->function ? parameters_.back() : parameters_[ReceptorDrift::diffusivity];
   const Floats spread = simd::sqrt(diffusivity * (2 * gap.dt));
-  random::LaneStreams streams = streams_;
+  Noise noise = noise_;  // a local copy stays in registers
 
   for (std::size_t first = 0; first < cells.size(); first += quartet) {
     // A short quartet repeats its last cell, and forgets the copies.
@@ -38,13 +42,9 @@ void Bundle::advance(Space space, Drift drift, std::span<const std::int32_t> cel
     }
 
     for (std::int64_t step = 0; step < gap.steps; ++step) {
-      Floats noise[quartet * Space::dimensions];
-#pragma GCC unroll 6
-      for (std::size_t k = 0; k < quartet * Space::dimensions; k += 2) {
-        const simd::Pair pair = streams.normals();
-        noise[k] = pair.first;
-        noise[k + 1] = pair.second;
-      }
+      Kick kicks[quartet * Space::dimensions];
+#pragma GCC unroll 3
+      for (std::size_t k = 0; k < Space::dimensions; ++k) noise.draw_four(spread, &kicks[4 * k]);
       Bearing bearings[quartet];
       Quartet outside, drifted;
 #pragma GCC unroll 4
@@ -55,7 +55,7 @@ void Bundle::advance(Space space, Drift drift, std::span<const std::int32_t> cel
       drift(outside, states, drifted);
 #pragma GCC unroll 4
       for (std::size_t k = 0; k < quartet; ++k) {
-        space.step(x[k], y[k], bearings[k], drifted[k], spread, &noise[k * Space::dimensions]);
+        space.step(x[k], y[k], bearings[k], drifted[k], &kicks[k * Space::dimensions]);
       }
     }
 
@@ -68,7 +68,7 @@ void Bundle::advance(Space space, Drift drift, std::span<const std::int32_t> cel
       for (std::size_t s = 0; s < drift.states(); ++s) fields[2 + s] = states[s][k];
     }
   }
-  streams_ = streams;
+  noise_ = noise;
 }
 
 void Bundle::advance(const Wound& wound, std::span<const std::int32_t> cells, Gap gap) {
@@ -93,7 +93,8 @@ void Bundle::adopt(std::size_t lane, const Bundle& other, std::size_t other_lane
   const auto copy = [&](auto& to, const auto& from) {
     for (std::size_t i = 0; i < std::size(to); ++i) to[i][lane] = from[i][other_lane];
   };
-  copy(streams_.state, other.streams_.state);
+  copy(noise_.streams.state, other.noise_.streams.state);
+  copy(noise_.radii, other.noise_.radii);
   copy(parameters_, other.parameters_);
   copy(cells_, other.cells_);
 }

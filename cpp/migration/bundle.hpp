@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "migration/model.hpp"
-#include "random/lanes.hpp"
+#include "migration/noise.hpp"
 
 namespace cytobayes::migration {
 
@@ -21,7 +21,8 @@ class Bundle {
         parameters_(law.signature.parameters.size()),
         cells_(cells * fields_) {}
 
-  void assign(std::size_t lane, random::Key key, const double* parameters);
+  // Both have an entry for every lane.
+  void assign(const random::Key* keys, const double* const* parameters);
 
   // x is the distance from the wound, and y is unused, except around an outline.
   void place(std::size_t cell, simd::Floats x, simd::Floats y);
@@ -39,7 +40,7 @@ class Bundle {
 
   const Law* law_;
   std::size_t fields_;  // x, y and the states
-  random::LaneStreams streams_;
+  Noise noise_;
   std::vector<simd::Floats> parameters_, cells_;
 };
 

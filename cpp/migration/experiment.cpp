@@ -124,11 +124,15 @@ class Experiment final : public abc::Simulator {
  private:
   Bundle launch(const abc::Batch& batch, std::size_t first) const {
     const std::size_t cells = design_->origins.size();
-    Bundle bundle(law_, cells);
+    random::Key keys[lanes];
+    const double* parameters[lanes];
     for (std::size_t lane = 0; lane < lanes; ++lane) {
       const std::size_t simulation = std::min(first + lane, batch.size() - 1);
-      bundle.assign(lane, batch.keys[simulation], parameters_of(batch, simulation));
+      keys[lane] = batch.keys[simulation];
+      parameters[lane] = parameters_of(batch, simulation);
     }
+    Bundle bundle(law_, cells);
+    bundle.assign(keys, parameters);
     for (std::size_t cell = 0; cell < cells; ++cell) {
       bundle.place(cell, simd::broadcast(design_->start[2 * cell]),
                    simd::broadcast(design_->start[2 * cell + 1]));

@@ -26,14 +26,16 @@ class PathWriter {
   void write(std::size_t index, Bundle& bundle, float* out) const {
     static constexpr std::int32_t members[quartet] = {0, 1, 2, 3};
     const std::size_t used = std::min(lanes, quartets_ - index * lanes);
+    random::Key keys[lanes];
+    const double* parameters[lanes];
     float* targets[lanes];
     std::size_t counts[lanes];
     Floats x[quartet], y[quartet];
     for (std::size_t lane = 0; lane < lanes; ++lane) {
       const std::size_t job = index * lanes + std::min(lane, used - 1);
       const std::size_t draw = job / per_draw_, first = job % per_draw_ * quartet;
-      bundle.assign(lane, random::key_of(request_.seed, draw, first / quartet),
-                    &request_.parameters[draw * width_]);
+      keys[lane] = random::key_of(request_.seed, draw, first / quartet);
+      parameters[lane] = &request_.parameters[draw * width_];
       targets[lane] = out + draw * request_.gaps.size() * cells_ + first;
       counts[lane] = std::min(quartet, cells_ - first);
       for (std::size_t k = 0; k < quartet; ++k) {
@@ -42,6 +44,7 @@ class PathWriter {
         y[k][lane] = place[1];
       }
     }
+    bundle.assign(keys, parameters);
     for (std::size_t k = 0; k < quartet; ++k) bundle.place(k, x[k], y[k]);
 
     for (const Gap gap : request_.gaps) {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "migration/model.hpp"
-#include "simd/vector.hpp"
+#include "migration/noise.hpp"
 
 namespace cytobayes::migration {
 
@@ -22,9 +22,9 @@ struct BesideLine {
   CYTOBAYES_INLINE Bearing locate(Floats x, Floats) const { return {x, Floats{}, Floats{}}; }
   CYTOBAYES_INLINE Floats outside(const Bearing& bearing) const { return bearing.distance; }
 
-  CYTOBAYES_INLINE void step(Floats& x, Floats&, const Bearing&, Floats drifted, Floats spread,
-                             const Floats* noise) const {
-    x = simd::max(simd::fma(spread, noise[0], x + drifted), Floats{});
+  CYTOBAYES_INLINE void step(Floats& x, Floats&, const Bearing&, Floats drifted,
+                             const Kick* kicks) const {
+    x = simd::max(kicks[0].added_to(x + drifted), Floats{});
   }
 };
 
@@ -33,12 +33,12 @@ template <std::size_t count>
 struct AroundPoint : BesideLine {
   static constexpr std::size_t dimensions = count;
 
-  CYTOBAYES_INLINE void step(Floats& x, Floats&, const Bearing&, Floats drifted, Floats spread,
-                             const Floats* noise) const {
-    const Floats along = simd::fma(spread, noise[0], simd::max(x + drifted, Floats{}));
+  CYTOBAYES_INLINE void step(Floats& x, Floats&, const Bearing&, Floats drifted,
+                             const Kick* kicks) const {
+    const Floats along = kicks[0].added_to(simd::max(x + drifted, Floats{}));
     Floats square = along * along;
     for (std::size_t axis = 1; axis < dimensions; ++axis) {
-      const Floats across = spread * noise[axis];
+      const Floats across = kicks[axis].radius * kicks[axis].part;
       square = simd::fma(across, across, square);
     }
     x = simd::sqrt(square);
@@ -68,10 +68,10 @@ struct AroundOutline {
   }
 
   CYTOBAYES_INLINE void step(Floats& x, Floats& y, const Bearing& bearing, Floats drifted,
-                             Floats spread, const Floats* noise) const {
+                             const Kick* kicks) const {
     const Floats outwards = simd::max(drifted, -outside(bearing));
-    x = simd::fma(spread, noise[0], simd::fma(outwards, bearing.away_x, x));
-    y = simd::fma(spread, noise[1], simd::fma(outwards, bearing.away_y, y));
+    x = kicks[0].added_to(simd::fma(outwards, bearing.away_x, x));
+    y = kicks[1].added_to(simd::fma(outwards, bearing.away_y, y));
   }
 
  private:

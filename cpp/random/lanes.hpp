@@ -6,6 +6,16 @@
 
 namespace cytobayes::random {
 
+// The Box-Muller transform, with a signed radius and half a circle. Its tails end at 6.55.
+CYTOBAYES_INLINE simd::Floats signed_radius(simd::Words word) {
+  const simd::Floats size = simd::to_floats(simd::Ints(word & 0x7fffffffu) | 1);
+  return simd::Floats(simd::Words(simd::sqrt(simd::log<-2, 31>(size))) ^ (word & 0x80000000u));
+}
+
+CYTOBAYES_INLINE simd::Pair direction(simd::Words word) {
+  return simd::cos_sin(simd::to_floats(simd::Ints(word)) * 0x1p-31f);
+}
+
 // xoshiro128++ (Blackman and Vigna 2021). Copy it into a local variable around a hot loop, so that
 // its state stays in registers.
 struct LaneStreams {
@@ -33,8 +43,14 @@ struct LaneStreams {
   }
 
   CYTOBAYES_INLINE simd::Words bits() {
+    const simd::Words first = state[0];
+    return rotate(high_bits(), 7) + first;
+  }
+
+  // xoshiro128+, its authors' quicker choice for floats: only the lowest few bits are weak.
+  CYTOBAYES_INLINE simd::Words high_bits() {
     auto& [a, b, c, d] = state;
-    const simd::Words result = rotate(a + d, 7) + a, shifted = b << 9;
+    const simd::Words result = a + d, shifted = b << 9;
     c ^= a;
     d ^= b;
     b ^= c;
@@ -49,21 +65,10 @@ struct LaneStreams {
     return simd::to_floats(simd::Ints(bits() >> 8) | 1) * 0x1p-24f;
   }
 
-  // The Box-Muller transform, with a signed radius and half a circle. Its tails end at 6.55.
-  CYTOBAYES_INLINE simd::Floats signed_radius() {
-    const simd::Words word = bits();
-    const simd::Floats size = simd::to_floats(simd::Ints(word & 0x7fffffffu) | 1);
-    return simd::Floats(simd::Words(simd::sqrt(simd::log<-2, 31>(size))) ^ (word & 0x80000000u));
-  }
-
-  CYTOBAYES_INLINE simd::Pair direction() {
-    return simd::cos_sin(simd::to_floats(simd::Ints(bits())) * 0x1p-31f);
-  }
-
   // Two independent standard normals in each lane.
   CYTOBAYES_INLINE simd::Pair normals() {
-    const simd::Floats radius = signed_radius();
-    const auto [cos, sin] = direction();
+    const simd::Floats radius = signed_radius(bits());
+    const auto [cos, sin] = direction(bits());
     return {radius * cos, radius * sin};
   }
 

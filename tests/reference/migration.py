@@ -3,7 +3,7 @@
 import itertools
 import math
 
-from reference.streams import LaneStream, key_of
+from reference.streams import CellNoise, key_of
 
 
 def receptor_law(b_in, b_out, depletion, field_range):
@@ -29,7 +29,7 @@ def advance(cells, stream, gap, dt, diffusivity, law, dimensions):
     for first in range(0, len(cells), 4):
         for _ in range(steps):
             step = gap / steps
-            normals = [z for _ in range(2 * dimensions) for z in stream.normals()]
+            normals = [z for _ in range(dimensions) for z in stream.four_normals()]
             noise = [z * math.sqrt(2 * diffusivity * step) for z in normals]
             for k, cell in enumerate(cells[first : first + 4]):
                 drift, cell[1] = law(*cell, step)
@@ -39,7 +39,7 @@ def advance(cells, stream, gap, dt, diffusivity, law, dimensions):
 def simulate(start, times, diffusivity, law, dt, seed, draw, dimensions=1):
     """One draw's distances, (times, cells)."""
     cells = [[distance, 1.0] for distance in start]
-    streams = [LaneStream(key_of(seed, draw, index)) for index in range((len(cells) + 3) // 4)]
+    streams = [CellNoise(key_of(seed, draw, index)) for index in range((len(cells) + 3) // 4)]
     paths = [list(start)]
     for before, after in itertools.pairwise(times):
         for index, stream in enumerate(streams):
@@ -53,7 +53,7 @@ def simulate_tracks(tracks, diffusivity, law, dt, key):
     """Each snapshot's displacements. A track is {time: distance}, and only its first is used."""
     times = sorted({time for track in tracks for time in track})
     cells = [[track[min(track)], 1.0] for track in tracks]
-    stream, snapshots = LaneStream(key), []
+    stream, snapshots = CellNoise(key), []
     for before, after in itertools.pairwise(times):
         alive = [(t, c) for t, c in zip(tracks, cells, strict=True) if min(t) < after <= max(t)]
         advance([cell for _, cell in alive], stream, after - before, dt, diffusivity, law, 1)

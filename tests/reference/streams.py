@@ -21,6 +21,7 @@ def key_of(seed, *path):
 
 
 def xoshiro(state, width, output_turn, shift, state_turn):
+    """The ++ generator or, with no `output_turn`, the + one."""
     mask = 2**width - 1
 
     def rotate(x, by):
@@ -28,7 +29,7 @@ def xoshiro(state, width, output_turn, shift, state_turn):
 
     a, b, c, d = state
     while True:
-        yield (rotate((a + d) & mask, output_turn) + a) & mask
+        yield (rotate((a + d) & mask, output_turn) + a if output_turn else a + d) & mask
         a, b, c, d = a ^ b ^ d, a ^ b ^ c, a ^ c ^ ((b << shift) & mask), rotate(b ^ d, state_turn)
 
 
@@ -36,21 +37,42 @@ def single(x):
     return struct.unpack("f", struct.pack("f", x))[0]
 
 
+def lane_words(key, output_turn):
+    low, high = split(key, 0), split(key, 1)
+    return xoshiro([low & MASK_32, low >> 32, high & MASK_32, high >> 32], 32, output_turn, 9, 11)
+
+
+def box_muller(radius_word, angle_word):
+    sign, size = divmod(radius_word, 2**31)
+    radius = (-1) ** sign * math.sqrt(-2 * math.log(single(size | 1) / 2**31))
+    angle = ((angle_word ^ 2**31) - 2**31) / 2**31 * math.pi / 2
+    return radius * math.cos(angle), radius * math.sin(angle)
+
+
+class CellNoise:
+    """What one lane of the cell simulator draws."""
+
+    def __init__(self, key):
+        self.words = lane_words(key, None)
+        self.radii = next(self.words), next(self.words)
+
+    def four_normals(self):
+        (first, second), self.radii = self.radii, (next(self.words), next(self.words))
+        angles = next(self.words)
+        return *box_muller(first, angles), *box_muller(second, (angles << 16) & MASK_32)
+
+
 class LaneStream:
     """What one SIMD lane draws."""
 
     def __init__(self, key):
-        low, high = split(key, 0), split(key, 1)
-        self.words = xoshiro([low & MASK_32, low >> 32, high & MASK_32, high >> 32], 32, 7, 9, 11)
+        self.words = lane_words(key, 7)
 
     def uniform(self):
         return ((next(self.words) >> 8) | 1) / 2**24
 
     def normals(self):
-        sign, size = divmod(next(self.words), 2**31)
-        radius = (-1) ** sign * math.sqrt(-2 * math.log(single(size | 1) / 2**31))
-        angle = ((next(self.words) ^ 2**31) - 2**31) / 2**31 * math.pi / 2
-        return radius * math.cos(angle), radius * math.sin(angle)
+        return box_muller(next(self.words), next(self.words))
 
 
 class Stream:

@@ -10,7 +10,7 @@ import numpy as np
 from cytobayes import _core
 from cytobayes._arguments import Floats, Integers
 from cytobayes.abc.simulators import Setting, Simulator
-from cytobayes.kernels.migration import cut_gaps, histogram
+from cytobayes.kernels.migration import cut_gaps
 from cytobayes.migration import wounds
 from cytobayes.migration.models import AnyModel
 from cytobayes.migration.observations import Observations
@@ -51,7 +51,7 @@ def lay_out(animal: Observations, total_cells: int | None, rng: np.random.Genera
         origins, lifetimes = np.zeros(total), np.tile([0, times.size - 1], (total, 1))
         later = np.flatnonzero(snapshot)
         # Where a snapshot shows fewer cells, as many simulated ones are scored.
-        cells = np.concatenate([np.sort(rng.choice(total, n, replace=False)) for n in counts[1:]])
+        cells = np.concatenate([rng.permutation(total)[:count] for count in counts[1:]])
     else:
         first, track = animal.track_starts()
         origins, lifetimes = animal.distances[first], np.tile(snapshot[first, None], 2)
@@ -93,14 +93,11 @@ class Design:
         snapshots, ages = joined("snapshots", snapshots_before), joined("ages")
         most = POOLED_SNAPSHOTS if animals[0].tracks is None else POOLED_AGES
         rows = np.unique(_pools(ages, most) if pooled else snapshots, return_inverse=True)[1]
-        by_row, ends = np.argsort(rows, kind="stable"), np.cumsum(np.bincount(rows))[:-1]
-        values = np.split(joined("values")[by_row], ends)
-        summary = np.array([histogram(row, edges, threads=1) for row in values]).cumsum(axis=1)
-        summary = summary[:, :-1]
-        if pooled:
-            summary = np.column_stack([summary, [(row.mean(), row.std()) for row in values]])
-        self.observed: Floats = summary.ravel()
-        self.ages = np.array([(row.min(), row.max()) for row in np.split(ages[by_row], ends)])
+        by_row, sizes = np.argsort(rows, kind="stable"), np.bincount(rows)
+        starts = np.cumsum(sizes) - sizes
+        self.observed = _summarise(joined("values")[by_row], starts, sizes, edges, pooled)
+        extremes = [extreme.reduceat(ages[by_row], starts) for extreme in (np.minimum, np.maximum)]
+        self.ages = np.column_stack(extremes)
 
         steps, lengths = map(
             np.concatenate, zip(*(cut_gaps(p.times, dt) for p in parts), strict=True)
@@ -123,7 +120,7 @@ class Design:
             lifetimes,
             sightings[np.lexsort(sightings.T[::-1])].astype(np.int32),
             edges[1:-1],
-            len(values),
+            sizes.size,
             pooled,
         )
 
@@ -144,6 +141,20 @@ class Experiment(Simulator):
 
     def in_core(self, setting: Setting) -> "_core.abc.Simulator":
         return _core.migration.simulator(self.model.in_core(), self.design.in_core)
+
+
+def _summarise(
+    values: Floats, starts: Integers, sizes: Integers, edges: Floats, moments: bool
+) -> Floats:
+    shares = np.empty((sizes.size, edges.size - 1))
+    for row, start, size in zip(shares, starts.tolist(), sizes.tolist(), strict=True):
+        _core.migration.histograms(values[None, start : start + size], edges[1:-1], row, 1)
+    columns = [shares.cumsum(axis=1)[:, :-1]]
+    if moments:
+        mean = np.add.reduceat(values, starts) / sizes
+        squares = np.add.reduceat((values - np.repeat(mean, sizes)) ** 2, starts)
+        columns += [mean, np.sqrt(squares / sizes)]
+    return np.column_stack(columns).ravel()
 
 
 def _pools(ages: Floats, most: int) -> Integers:
