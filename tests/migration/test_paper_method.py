@@ -82,6 +82,13 @@ def test_prior_probabilities_move_the_posterior_and_not_the_bayes_factor(cells):
     assert skewed.model_probabilities["full"] == pytest.approx(99 * factor / (99 * factor + 1))
 
 
+def test_the_prior_alone_does_not_make_cells_directed(cells):
+    models = {"diffusion": 1, "inward": 5, "full": 5}
+    fit = migration.fit(cells, models=models, tolerances=[np.inf], particles=300, **PAPER)
+    assert fit.model_probabilities["diffusion"] < 0.15
+    assert fit.directed is None
+
+
 def test_a_model_with_no_particles_gives_a_bound_and_stays_in_the_table():
     drawn = migration.simulate_experiment(
         40, 6, 20, start=(250, 350), b_in=2.5, diffusivity=9, seed=1

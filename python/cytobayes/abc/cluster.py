@@ -15,8 +15,8 @@ from cytobayes._threads import resolve_threads
 from cytobayes.abc.model import Problem
 from cytobayes.abc.stage import Harvest, Stage, Tally, Worker
 
-SHORTEST_TASK, LONGEST_TASK = 0.02, 0.4  # seconds
-FEWEST_TASKS, MOST_PENDING = 24, 4096
+SHORTEST_TASK, LONGEST_TASK = 0.04, 0.4  # seconds
+FEWEST_TASKS, MOST_PENDING = 1024, 4096
 
 Outcome = tuple[Harvest, float]  # and the seconds that it took
 

@@ -72,6 +72,22 @@ class Fit(abc.Fit):
         return [*found, *self._early_stop()]
 
     @property
+    def directed(self) -> bool | None:
+        """Whether the cells drift; None without substantial evidence, or a diffusion model."""
+        if self.open_field or "diffusion" not in self.evidence or len(self.evidence) == 1:
+            return None
+        before, after = self.prior_probabilities["diffusion"], self.model_probabilities["diffusion"]
+        # The odds must be substantial, and the data must have made them so: two models of three
+        # have a drift, which alone gives it odds of 2.
+        for verdict, odds, prior_odds in (
+            (True, (1 - after) / max(after, 1e-300), (1 - before) / before),
+            (False, after / max(1 - after, 1e-300), before / (1 - before)),
+        ):
+            if odds > JEFFREYS_STEPS[0] * max(1, prior_odds):
+                return verdict
+        return None
+
+    @property
     def answer(self) -> str:
         probabilities, best = self.model_probabilities, self.best_model
         meaning = _MEANINGS.get(best, f"as in the {best} model")
@@ -88,12 +104,13 @@ class Fit(abc.Fit):
         )
         if "diffusion" not in probabilities:
             return text
-        directed = 1 - probabilities["diffusion"]
-        if max(directed, 1 - directed) < JEFFREYS_STEPS[0] / (1 + JEFFREYS_STEPS[0]):
-            verdict = "These data do not settle whether the cells move with direction"
-        else:
-            verdict = "These cells move " + ("with direction" if directed > 0.5 else "at random")
-        return f"{verdict}: the probability of a drift is {_percent(directed)}. {text}"
+        verdict = {
+            True: "These cells move with direction",
+            False: "These cells move at random",
+            None: "These data do not settle whether the cells move with direction",
+        }[self.directed]
+        drift = _percent(1 - probabilities["diffusion"])
+        return f"{verdict}: the probability of a drift is {drift}. {text}"
 
     def sweep(self, least_outward: ArrayLike | None = None) -> "Sweep":
         """The Bayes factor of inward against full, as small outward drifts are ruled out."""
