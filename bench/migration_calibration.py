@@ -56,7 +56,7 @@ def point_trial(seed):
     )
     as_line = migration.Observations(cells.times, cells.distances)
     fits = (migration.fit(each, seed=seed, particles=1000, **DESIGN) for each in (cells, as_line))
-    return [(fit.model_probabilities["diffusion"], fit.model_probabilities["full"]) for fit in fits]
+    return [(fit.directed is True, fit.best_model == "full") for fit in fits]
 
 
 def report(rows, points, figure_path):
@@ -85,10 +85,10 @@ def report(rows, points, figure_path):
     figure.savefig(figure_path, dpi=100)
 
     for taken_as, found in zip(("a point", "a line"), np.swapaxes(points, 0, 1), strict=True):
-        directed, outward = (found[:, 0] < 0.24).sum(), (found[:, 1] > 0.5).sum()
+        directed, outward = found.sum(axis=0)
         print(
             f"diffusion around a point, fitted as {taken_as}: of {len(found)}, {directed} are "
-            f"called directed and {outward} outward; median P(diffusion) {np.median(found[:, 0]):.2f}"
+            f"called directed and {outward} pick the full model"
         )
 
 

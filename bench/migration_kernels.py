@@ -1,0 +1,178 @@
+"""The migration and ABC kernels beside their peers, on one core, at three sizes."""
+
+import ctypes
+import functools
+import subprocess
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from scipy import stats
+
+import migration_peers as peers
+from cytobayes import _core, kernels, migration
+from timing import afresh, fastest, one_core, show
+
+SNAPSHOTS, STEPS = 25, 40
+SIZES = {"small": (20, 50), "usual": (64, 300), "ten times": (640, 300)}  # cells and draws
+EDGES = np.arange(17) * 50.0
+RNG = peers.fast_generator(0)
+
+
+def on_each_target(job):
+    """Seconds with AVX2 and with AVX-512; NaN where this machine lacks one."""
+    seconds = []
+    for target in ("avx2", "avx512"):
+        if target in _core.targets():
+            _core.use(target)
+        seconds.append(fastest(job)[0] if target in _core.targets() else np.nan)
+    return seconds
+
+
+def simulation(cells, draws, threads=1, **options):
+    thetas, start = RNG.random((draws, 4)) * peers.PRIOR_TOPS["full"], RNG.uniform(0, 100, cells)
+    named = dict(zip(peers.NAMES, thetas.T, strict=True)) | options
+    start = named.pop("start", start)
+    times = np.arange(SNAPSHOTS) * STEPS
+    return (
+        functools.partial(migration.simulate, start, times, threads=threads, **named),
+        thetas,
+        start,
+    )
+
+
+def simulator_row(size):
+    one_core()
+    cells, draws = SIZES[size]
+    ours, thetas, start = simulation(cells, draws)
+    shape = SNAPSHOTS, STEPS, 1.0
+    rivals = (
+        lambda: [peers.numba_paths(RNG, theta, start, *shape) for theta in thetas],
+        lambda: peers.numpy_paths(RNG, thetas, start, *shape),
+        lambda: peers.jax_simulator(*shape)(thetas, start),
+    )
+    seconds = np.array([*on_each_target(ours), *fastest(*rivals, repeats=2)])
+    each = seconds * 1e9 / (cells * draws * (SNAPSHOTS - 1) * STEPS)
+    return f"{cells} cells, {draws} draws", *each, each[2] / each[0], each[2] / each[1]
+
+
+def variant_rows():
+    def fading(distance, r, b_in, b_out, depletion):
+        return b_out - r * b_in, -depletion * max(0.0, 1 - distance / 300) * r
+
+    law = migration.Model("own", fading, dict.fromkeys(("b_in", "b_out", "depletion"), 0), {"r": 1})
+    square = {"wound": [(0, 0), (50, 0), (50, 50), (0, 50)], "start": RNG.uniform(0, 150, (64, 2))}
+    square["wound"] = migration.Outline(square["wound"])
+    variants = {
+        "line": {},
+        "point in 2-D": {"wound": (0, 0)},
+        "point in 3-D": {"wound": (0, 0, 0)},
+        "outline": square,
+        "a user's law": {"model": law},
+    }
+    for name, options in variants.items():
+        jobs = [simulation(64, 600, threads, **options)[0] for threads in (1, 2)]
+        each = np.array(on_each_target(jobs[0])) * 1e9 / (64 * 600 * (SNAPSHOTS - 1) * STEPS)
+        yield name, *each, np.divide(*fastest(*jobs, repeats=9))
+
+
+def summary_rows(size):
+    cells, draws = SIZES[size]
+    paths = simulation(cells, draws)[0]()
+    shares = kernels.histogram(paths, EDGES)
+
+    def numpy_histograms():
+        bins = np.minimum(paths // 50, 15).astype(int).reshape(-1, cells)
+        return np.bincount((bins + 16 * np.arange(len(bins))[:, None]).ravel()) / cells
+
+    def scipy_distances():  # of one draw, as it is slow
+        centres = np.arange(16)
+        return [
+            stats.wasserstein_distance(centres, centres, *pair)
+            for pair in zip(*shares[:2], strict=True)
+        ]
+
+    binning = on_each_target(lambda: kernels.histogram(paths, EDGES, threads=1))
+    distance = on_each_target(lambda: kernels.cha_srihari(shares, shares[0], threads=1))
+    rivals = fastest(
+        numpy_histograms,
+        lambda: np.abs(np.cumsum(shares - shares[0], axis=2)).sum(axis=(1, 2)),
+        scipy_distances,
+    )
+    for name, ours, rival, seconds in (
+        ("binning", binning, "NumPy", rivals[0]),
+        ("distance", distance, "NumPy", rivals[1]),
+        ("distance", distance, "SciPy", rivals[2] * draws),
+    ):
+        yield name, size, *(1e3 * s for s in ours), rival, 1e3 * seconds, seconds / np.nanmin(ours)
+
+
+_MULTIPLY_ADDS = """
+typedef float vector __attribute__((vector_size(%d)));
+float spin(long rounds, float factor) {
+  vector sums[12];
+  for (int i = 0; i < 12; ++i) sums[i] = (vector){0} + (float)i;
+  while (rounds--) for (int i = 0; i < 12; ++i) sums[i] = sums[i] * factor + factor;
+  for (int i = 1; i < 12; ++i) sums[0] += sums[i];
+  float total = 0;
+  for (unsigned lane = 0; lane < sizeof(vector) / 4; ++lane) total += sums[0][lane];
+  return total;
+}
+"""
+
+
+def peak_multiplies(level, lanes):
+    """Float32 multiply-adds a second, from a loop that does nothing else."""
+    with tempfile.TemporaryDirectory() as folder:
+        library = Path(folder, "spin.so")
+        compiler = "cc", "-O3", f"-march=x86-64-{level}", "-shared", "-xc", "-", "-o", library
+        subprocess.run(compiler, input=_MULTIPLY_ADDS % (4 * lanes), text=True, check=True)
+        spin = ctypes.CDLL(str(library)).spin
+        (seconds,) = fastest(lambda: spin(ctypes.c_long(10**7), ctypes.c_float(0.5)))
+    return 10**7 * 12 * lanes / seconds
+
+
+def limit_rows():
+    widths = (("avx2", "v3", 8), ("avx512", "v4", 16))
+    peaks = [peak_multiplies(*w[1:]) if w[0] in _core.targets() else np.nan for w in widths]
+    points, inputs = RNG.random((4000, 4)), RNG.random((4000, 456))
+    layers = [
+        (RNG.random(shape), RNG.random(shape[1])) for shape in ((456, 64), (64, 64), (64, 64))
+    ]
+    # The multiplies, fused or not, that the source asks for.
+    for name, multiplies, job in (
+        ("simulator", 13.5 * 64 * 600 * (SNAPSHOTS - 1) * STEPS, simulation(64, 600)[0]),
+        (
+            "importance weights",
+            (4 + 6) * 4000**2,
+            lambda: kernels.mixture_log_density(points, points, points[:, 0], np.eye(4), threads=1),
+        ),
+        (
+            "network",
+            4000 * 64 * (456 + 128),
+            lambda: kernels.dense_network(inputs, layers, threads=1),
+        ),
+    ):
+        yield (
+            name,
+            *(f"{share:.0%}" for share in multiplies / np.multiply(on_each_target(job), peaks)),
+        )
+
+
+def main():
+    header = "size", "AVX2", "AVX-512", "numba", "NumPy", "JAX", "AVX2 × numba", "AVX-512 × numba"
+    rows = [afresh(simulator_row, size) for size in SIZES]
+    show("Simulator, ns for each cell and step", header, rows)
+    header = "wound or law", "AVX2", "AVX-512", "speed-up on 2 threads"
+    show("Other wounds and laws, ns for each cell and step", header, variant_rows())
+    header = "kernel", "size", "AVX2", "AVX-512", "peer", "its time", "× peer"
+    summaries = [row for size in SIZES for row in summary_rows(size)]
+    show("Binning and distance, ms", header, summaries)
+    show("Share of the core's peak rate of multiplies", ("kernel", "AVX2", "AVX-512"), limit_rows())
+    usual = {f"{row[0]} / {row[4]}": row[-1] for row in summaries if row[1] == "usual"}
+    rivals = zip(("numba", "NumPy", "JAX"), rows[1][3:6], strict=True)
+    return {f"simulator / {name}": each / np.nanmin(rows[1][1:3]) for name, each in rivals} | usual
+
+
+if __name__ == "__main__":
+    main()
