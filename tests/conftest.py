@@ -7,7 +7,7 @@ from hypothesis import HealthCheck, settings
 os.environ.setdefault("OMP_WAIT_POLICY", "passive")  # the tests share their cores
 os.environ.setdefault("MPLBACKEND", "agg")
 
-from cytobayes import _core
+from cytobayes import _checkpoint, _core
 
 settings.register_profile(
     "quick",
@@ -47,3 +47,21 @@ def real_data():
     if not folder.is_dir():
         pytest.skip("../shared/data is absent")
     return folder
+
+
+@pytest.fixture
+def stop_after(monkeypatch):
+    """Makes the next run stop as if by Ctrl-C after some steps; returns the steps that it takes."""
+    put, taken = _checkpoint.Checkpoint.put, []
+
+    def arrange(steps):
+        def put_then_stop(self, name, value):
+            put(self, name, value)
+            taken.append(name)
+            if len(taken) == steps:
+                raise KeyboardInterrupt
+
+        monkeypatch.setattr(_checkpoint.Checkpoint, "put", put_then_stop)
+        return taken
+
+    return arrange

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import cytobayes
-from cytobayes import _checkpoint, abc, migration
+from cytobayes import abc, migration
 from toy_models import DRAWS, gaussian
 
 CELLS = migration.simulate_experiment(20, 8, seed=1)
@@ -19,24 +19,6 @@ def paper(cells=CELLS, **options):
 
 def learned(**options):
     return abc.fit(gaussian("compiled"), DRAWS, particles=200, simulations=10**5, seed=1, **options)
-
-
-@pytest.fixture
-def stop_after(monkeypatch):
-    """Makes the next run stop as if by Ctrl-C after some steps; returns the steps that it takes."""
-    put, taken = _checkpoint.Checkpoint.put, []
-
-    def arrange(steps):
-        def put_then_stop(self, name, value):
-            put(self, name, value)
-            taken.append(name)
-            if len(taken) == steps:
-                raise KeyboardInterrupt
-
-        monkeypatch.setattr(_checkpoint.Checkpoint, "put", put_then_stop)
-        return taken
-
-    return arrange
 
 
 @pytest.mark.parametrize("run", [paper, learned])

@@ -6,6 +6,17 @@
 
 namespace cytobayes::calcium {
 
+namespace {
+
+// A sweep has a dozen parallel regions, and each must be long enough to repay waking a thread.
+int useful_threads(const Model& model, int offered) {
+  constexpr std::size_t values_per_thread = 100'000;
+  const std::size_t useful = model.traces.rows() * model.frames() / values_per_thread;
+  return static_cast<int>(std::clamp<std::size_t>(useful, 1, std::max(offered, 1)));
+}
+
+}  // namespace
+
 double Fit::log_likelihood(double at_log_noise, double at_log_gain) const {
   const double shrink = std::exp(log_noise - at_log_noise);
   const double excess = shrink - std::exp(at_log_gain - log_gain);
@@ -18,7 +29,7 @@ Chain::Chain(Model from_model, State from_state, random::Key from_key, int on_th
     : model(std::move(from_model)),
       state(std::move(from_state)),
       key(from_key),
-      threads(on_threads),
+      threads(useful_threads(model, on_threads)),
       random(key),
       sizes(model.traces.rows(), model.frames()) {
   check(model, state);

@@ -1,5 +1,6 @@
 """Runs the chains of every window, on threads or an executor, until they agree or time is up."""
 
+import bisect
 from collections.abc import Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack
@@ -25,6 +26,7 @@ KEPT_CURVES = 48  # at most, for each chain
 CHECKPOINTS = 12  # from one look at the diagnostics to the next
 UNSETTLED_RHAT = 1.3  # above this, an early stretch counts as more warm-up
 STUCK_RHAT = 1.6  # above this, chains that disagree on the partition are in separate modes
+STUCK_SWEEPS = 500  # if they have had this long to leave them
 
 
 @storable("calcium.Chain")
@@ -152,6 +154,8 @@ class Runner:
             )
 
     def _advance(self, pool: Executor, goals: dict[_Path, int], watch: _Watch) -> None:
+        if not goals:
+            return
         local, threads = self.executor is None, self.threads
         if local:
             threads = max(resolve_threads(threads) // max(len(goals), 1), 1)
@@ -202,14 +206,14 @@ class Runner:
             return Run(chains, look, found)
         widest = self.budget.widest(sweep, sum(model["traces"].size for model in self._models))
         # Longer runs would stay in those modes, while many short ones give a repeatable average.
-        if found.worst_rhat > STUCK_RHAT and not found.agreed and widest >= 2 * len(chains):
+        stuck = found.worst_rhat > STUCK_RHAT and not found.agreed and found.sweeps >= STUCK_SWEEPS
+        if stuck and widest >= 2 * len(chains):
             return Run(
                 chains + self._new_chains(window, range(len(chains), widest), counted_from), look
             )
         if found.worst_rhat > UNSETTLED_RHAT and 3 * sweep <= self._looks[-1]:
-            return Run(
-                [Chain(chain.state, sweep) for chain in chains], min(look + 2, len(self._looks) - 1)
-            )
+            later = bisect.bisect_left(self._looks, sweep + self.budget.min_sweeps)
+            return Run([Chain(chain.state, sweep) for chain in chains], later)
         return Run(chains, look + 1)
 
 

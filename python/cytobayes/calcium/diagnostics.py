@@ -1,15 +1,16 @@
 """Whether the chains have converged."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from cytobayes._arguments import Floats
+from cytobayes._arguments import Floats, Integers
 from cytobayes._result import Block, Table
 from cytobayes._storage import storable
-from cytobayes.calcium.partitions import central, matched_share
+from cytobayes.kernels.calcium import similarity
 from cytobayes.kernels.calcium_model import HYPERS
 
 # In the order in which the core records them. Traits are means of logarithms over the neurons.
@@ -23,6 +24,7 @@ NEURON_MONITORS = ("neuron_spikes", "neuron_noise", "neuron_decay")
 # Results are about single neurons, so those decide convergence, by their figure for the 90th
 # percentile of neurons. The worst of a hundred would measure chance more than mixing.
 PERCENTILE = 90
+MOST_COMPARED = 300  # neurons, in the agreement between chains
 MOST_RHAT, LEAST_ESS, LEAST_AGREEMENT = 1.1, 50.0, 0.9
 
 
@@ -32,7 +34,7 @@ class Diagnostics:
     draws: dict[str, Floats]  # (chains, draws) of each quantity of the whole population
     rhat: dict[str, float]  # of those, and of the neurons' own quantities
     ess: dict[str, float]
-    agreement: float | None  # the mean share of neurons that a chain places as the pooled ones do
+    agreement: float | None  # between the chains' partitions, from 0 to 1
     warmup: int  # sweeps left out, for each chain
     sweeps: int  # and used
 
@@ -59,8 +61,7 @@ class Diagnostics:
             f"{self.least_ess:.0f} effective draws (needs {LEAST_ESS:.0f})"
         )
         if self.agreement is not None:
-            figures += f", chains agree on {self.agreement:.0%} of neurons"
-            figures += f" (needs {LEAST_AGREEMENT:.0%})"
+            figures += f", agreement on partitions {self.agreement:.2f} (needs {LEAST_AGREEMENT})"
         if not self.agreed:
             return (
                 f"NOT converged after {run}: {figures}. The chains settled on different "
@@ -90,12 +91,7 @@ def diagnose(
         np.stack([t[name].T for t in tallies], 1) for name in ("neurons", "stretches")
     )
     series = dict(zip(NEURON_MONITORS, (stretches, own[::2], own[1::2]), strict=True))
-    agreement = None
-    if "ensembles" in draws:
-        labels = np.array([tally["labels"] for tally in tallies], np.uint8)
-
-        pooled = central(np.concatenate(labels), threads, 100)
-        agreement = np.mean([matched_share(central(x, threads, 50), pooled) for x in labels]).item()
+    labels = [tally["labels"] for tally in tallies]
     series |= {name: x[None] for name, x in draws.items()}
 
     def percentile(values: Floats, which: int) -> float:
@@ -105,10 +101,24 @@ def diagnose(
         draws,
         {name: percentile(rhat(x), PERCENTILE) for name, x in series.items()},
         {name: percentile(effective_size(x), 100 - PERCENTILE) for name, x in series.items()},
-        agreement,
+        agreement(labels, threads) if "ensembles" in draws else None,
         warmup,
         sweeps,
     )
+
+
+def agreement(labels: Sequence[Integers], threads: int) -> float:
+    """How far the least typical chain gives each neuron the same company as the other chains do.
+
+    It is the Dice overlap of rows of their similarity matrices, averaged over neurons. Comparing
+    best partitions instead would never settle where several are about as good.
+    """
+    chains = labels if len(labels) > 1 else np.array_split(labels[0], 2)
+    step = math.ceil(chains[0].shape[1] / MOST_COMPARED)
+    own = np.array([similarity(x[:, ::step], threads=threads) for x in chains], float)
+    others = (own.sum(axis=0) - own) / (len(own) - 1)
+    overlap = 2 * np.minimum(own, others).sum(axis=2) / (own + others).sum(axis=2)
+    return float(overlap.mean(axis=1).min())
 
 
 def _halves(draws: Floats) -> tuple[Floats, Floats, Floats]:

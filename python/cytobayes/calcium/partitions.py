@@ -5,17 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from cytobayes._arguments import Floats, Integers
-from cytobayes.kernels.calcium import central_partition
 
 SAME_ENSEMBLE = 0.25  # the least Jaccard overlap for an ensemble to keep an earlier window's label
 
 
 def evenly(draws: Integers, most: int) -> Integers:
     return draws.take(np.linspace(0, len(draws) - 1, min(most, len(draws))).astype(int), axis=0)
-
-
-def central(draws: Integers, threads: int, most: int = 300) -> Integers:
-    return central_partition(evenly(draws, most), threads=threads)
 
 
 def overlaps(first: Integers, second: Integers) -> Integers:
@@ -30,12 +25,6 @@ def _best_pairs(scores: Floats | Integers) -> tuple[Integers, Integers]:
     from scipy.optimize import linear_sum_assignment
 
     return linear_sum_assignment(scores, maximize=True)
-
-
-def matched_share(first: Integers, second: Integers) -> float:
-    """The share of neurons with the same label, under the best pairing of labels."""
-    table = overlaps(first, second)
-    return float(table[_best_pairs(table)].sum() / len(first))
 
 
 def counterparts(clusters: Integers, draw: Integers) -> Integers:

@@ -1,5 +1,6 @@
 """What `deconvolve` and `fit` return."""
 
+import math
 from dataclasses import dataclass
 from statistics import NormalDist
 from typing import TYPE_CHECKING, Any
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
     from cytobayes.report import Report
 
 BAND = 0.9  # the posterior probability within a firing curve's band
-FALSE_DISCOVERY_RATE = 0.05
+FALSE_DISCOVERY_RATE, TOLERANCE_S = 0.05, 0.06
 _LISTED = 12  # rows in a printed table
 
 
@@ -72,16 +73,34 @@ class Deconvolution(_Reportable):
         width = NormalDist().inv_cdf((1 + number("level", level, above=0, most=0.999999)) / 2)
         return self.calcium - width * self.calcium_sd, self.calcium + width * self.calcium_sd
 
-    def spikes(self, fdr: float = FALSE_DISCOVERY_RATE) -> NDArray[np.bool_]:
-        """The most frames that can be called spikes with an expected false share of `fdr`."""
+    def spikes(
+        self, fdr: float = FALSE_DISCOVERY_RATE, tolerance_s: float = TOLERANCE_S
+    ) -> NDArray[np.bool_]:
+        """The most frames that can be called spikes with an expected false share of `fdr`.
+
+        A call is true if there is a spike within `tolerance_s` of it, rounded up to whole frames:
+        a sure spike is seldom sure to be in any one frame. With 0, each frame is judged alone.
+        """
+        return self._calls(fdr, tolerance_s) > 0
+
+    def _calls(self, fdr: float, tolerance_s: float) -> Floats:
+        """Each call's probability, and 0 elsewhere."""
         fdr = number("fdr", fdr, least=0, most=1)
-        chances = self.spike_probability.ravel()
+        reach = math.ceil(number("tolerance_s", tolerance_s, least=0, most=10) * self.rate_hz)
+        chances = self.spike_probability
+        if reach > 0:
+            from scipy.ndimage import maximum_filter1d, uniform_filter1d
+
+            width = 2 * reach + 1
+            nearby = (width * uniform_filter1d(chances, width, mode="constant")).clip(0, 1)
+            chances = np.where(chances == maximum_filter1d(chances, width), nearby, chances)
+        chances = chances.ravel()
         candidates = np.flatnonzero(chances > 0.01)
         order = candidates[np.argsort(-chances[candidates], kind="stable")]
-        false = np.cumsum(1 - chances[order], dtype=float)
-        called = np.zeros(chances.size, bool)
-        called[order[false <= fdr * np.arange(1, order.size + 1)]] = True
-        return called.reshape(self.spike_probability.shape)
+        called = order[np.cumsum(1 - chances[order]) <= fdr * np.arange(1, order.size + 1)]
+        calls = np.zeros(self.spike_probability.shape)
+        calls.flat[called] = chances[called]
+        return calls
 
     def to_pandas(self) -> "pd.DataFrame":
         """A row for each neuron."""
@@ -89,17 +108,20 @@ class Deconvolution(_Reportable):
 
         return pd.DataFrame(self._columns())
 
-    def spike_table(self, fdr: float = FALSE_DISCOVERY_RATE) -> "pd.DataFrame":
+    def spike_table(
+        self, fdr: float = FALSE_DISCOVERY_RATE, tolerance_s: float = TOLERANCE_S
+    ) -> "pd.DataFrame":
         """A row for each called spike."""
         import pandas as pd
 
-        neurons, frames = called = np.nonzero(self.spikes(fdr))
+        calls = self._calls(fdr, tolerance_s)
+        neurons, frames = called = np.nonzero(calls)
         return pd.DataFrame(
             {
                 "neuron": np.array(self.names, object)[neurons],
                 "frame": self.first_frame + frames,
                 "time_s": self.times[frames],
-                "probability": self.spike_probability[called],
+                "probability": calls[called],
                 "amplitude": self.activity[called] / self.spike_probability[called],
             }
         )
@@ -181,10 +203,11 @@ class EnsembleFit(Deconvolution):
     def _finding(self) -> str:
         low, high = np.searchsorted(np.cumsum(self.ensemble_count), [0.05, 0.95])
         span = low if low == high else f"{low} to {high}"
-        return (
-            f"The best partition has {counted(len(self.ensembles), 'ensemble')}; counting small "
-            f"and uncertain ones, there are {span} (90% interval)."
-        )
+        sizes = np.unique(self.clusters[self.clusters >= 0], return_counts=True)[1]
+        text = f"The best partition has {counted(np.sum(sizes > 1).item(), 'ensemble')}"
+        if alone := np.sum(sizes == 1).item():
+            text += f", and leaves {counted(alone, 'neuron')} alone as unlike the rest or unsure"
+        return f"{text}. The posterior's 90% interval for the number of groups is {span}."
 
     def _summary(self) -> list[Block]:
         opening = f"{self._opening()} {self._finding()}"

@@ -10,9 +10,9 @@ from cytobayes.calcium import partitions
 from cytobayes.calcium.chains import Run
 from cytobayes.calcium.problem import Problem
 from cytobayes.calcium.results import BAND, EnsembleFit, WindowedFit
-from cytobayes.kernels.calcium import similarity
+from cytobayes.kernels.calcium import central_partition, similarity
 
-_DRAWS_FOR_CONFIDENCE, _DRAWS_FOR_SIMILARITY = 400, 2000
+_DRAWS_FOR_PARTITION, _DRAWS_FOR_SIMILARITY = 400, 2000
 
 
 def spike_summaries(
@@ -78,8 +78,8 @@ def ensemble_summaries(problem: Problem, run: Run, latency: float, threads: int)
     assert run.diagnostics is not None
     usable = problem.usable
     draws = np.concatenate([chain.tally["labels"] for chain in run.chains if chain.tally])
-    clusters = partitions.central(draws, threads)
-    confidence = partitions.confidence(clusters, partitions.evenly(draws, _DRAWS_FOR_CONFIDENCE))
+    clusters = central_partition(partitions.evenly(draws, _DRAWS_FOR_PARTITION), threads=threads)
+    confidence = partitions.confidence(clusters, partitions.evenly(draws, _DRAWS_FOR_PARTITION))
     together = similarity(partitions.evenly(draws, _DRAWS_FOR_SIMILARITY), threads=threads)
     if not usable.all():
         together, among_usable = np.eye(len(usable), dtype=np.float32), together

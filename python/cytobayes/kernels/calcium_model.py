@@ -120,6 +120,6 @@ def _logarithms(name: str, value: Any, ndim: int) -> Any:
     """Numbers whose exponentials are usable, with minus infinity allowed."""
     if isinstance(value, tuple) and not value:
         return np.zeros((0,) * ndim)
-    off = np.asarray(value, object) == -np.inf
-    array = real_array(name, np.where(off, 0, value), ndim=ndim, least=-60, most=20)
-    return np.where(off, -np.inf, array)
+    array = real_array(name, value, ndim=ndim, infinite=True)
+    real_array(name, array[array != -np.inf], least=-60, most=20)
+    return array
