@@ -68,7 +68,10 @@ def number(
         value = value.item()
     if not isinstance(value, numbers.Real):
         raise ValueError(f"{name} must be a number, not {reprlib.repr(value)}")
-    found = float(value)
+    try:
+        found = float(value)
+    except OverflowError:
+        found = math.inf
     for holds, wanted in (
         (math.isfinite(found), "finite"),
         (found >= least, f"at least {least:g}"),

@@ -1,7 +1,7 @@
 """The error that the core raises when a user's model goes wrong."""
 
 
-class SimulationError(RuntimeError):
+class SimulationError(ValueError):
     """A simulation raised, or gave NaN. `parameters` are the values that caused it."""
 
     def __init__(self, model: str, parameters: dict[str, float], reason: str) -> None:

@@ -1,6 +1,5 @@
 """Priors, in the one form that the core draws from: a table of quantiles."""
 
-import math
 import numbers
 from dataclasses import dataclass
 from typing import Any
@@ -47,7 +46,7 @@ class Prior:
         return np.asarray(np.interp(np.asarray(values, float), self.knots, levels))
 
 
-def as_prior(name: str, given: Any, least: float = -math.inf, most: float = math.inf) -> Prior:
+def as_prior(name: str, given: Any, least: float = -1e100, most: float = 1e100) -> Prior:
     """From a number, a range or a frozen scipy.stats distribution, between `least` and `most`."""
     label = f"the prior of {name}"
     if isinstance(given, Prior):

@@ -147,7 +147,10 @@ def _positions(positions: ArrayLike, wound: Wound | None) -> Floats:
 
 def _track_ids(tracks: ArrayLike) -> tuple[NDArray[Any], NDArray[np.bool_]]:
     """The ids as numbers or text, and which of them are not missing."""
-    ids = np.asarray(tracks)
+    try:
+        ids = np.asarray(tracks)
+    except ValueError:
+        raise ValueError("tracks must hold one number or name for each sighting") from None
     if ids.ndim != 1:
         raise ValueError(f"tracks has shape {ids.shape}, but must be 1-dimensional")
     if ids.dtype.kind in "iuf":

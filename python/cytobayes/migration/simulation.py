@@ -5,13 +5,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cytobayes._arguments import Floats, real_array, resolve_seed, whole_number
+from cytobayes._arguments import Floats, number, real_array, resolve_seed, whole_number
 from cytobayes.kernels.migration import LARGEST, PAPER_PARAMETERS, radial_places, run_paths
 from cytobayes.migration import wounds
 from cytobayes.migration.models import PAPER_MODELS, Model
 from cytobayes.migration.observations import Observations
 
 PAPER_ESTIMATE = {"b_in": 2.1, "diffusivity": 83.0, "depletion": 0.0046}
+MOST_SIGHTINGS = 50_000_000
 _UNLESS_GIVEN = dict.fromkeys(PAPER_PARAMETERS, 0.0) | {"field_range": 300.0}
 
 
@@ -70,9 +71,10 @@ def simulate_experiment(
     """
     seed = resolve_seed(seed)
     near, far = _range(start)
-    first = np.random.default_rng(seed).uniform(near, far, whole_number("cells", cells, least=1))
-    spacing = real_array("interval", interval, ndim=0, least=1e-6)
-    times = np.arange(whole_number("snapshots", snapshots, least=2, most=10**6)) * spacing
+    cells = whole_number("cells", cells, least=1, most=MOST_SIGHTINGS // 2)
+    snapshots = whole_number("snapshots", snapshots, least=2, most=MOST_SIGHTINGS // cells)
+    first = np.random.default_rng(seed).uniform(near, far, cells)
+    times = np.arange(snapshots) * number("interval", interval, least=1e-6, most=LARGEST)
     if wound is not None and isinstance(wounds.as_wound(wound), wounds.Outline):
         raise ValueError("wound must be a line or a point here; `simulate` takes an outline")
     if set(options) <= {"dt", "threads", "field_range"}:

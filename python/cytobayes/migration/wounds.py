@@ -32,7 +32,7 @@ class Line:
     def __post_init__(self) -> None:
         if _coordinates(self, "points", 2).shape not in ((2, 2), (3, 3)):
             raise ValueError("a straight wound needs two points (x, y), or three points (x, y, z)")
-        if not self._normal().any():
+        if np.linalg.norm(self._normal()) < 1e-9:
             raise ValueError(f"the wound's points {self.points.tolist()} do not span it")
 
     @property
