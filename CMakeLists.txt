@@ -3,6 +3,7 @@ project(cytobayes VERSION ${SKBUILD_PROJECT_VERSION} LANGUAGES CXX)
 
 option(CYTOBAYES_OPENMP "Use OpenMP where the compiler has it" ON)
 option(CYTOBAYES_WERROR "Treat warnings as errors" OFF)
+set(CYTOBAYES_SANITIZE "" CACHE STRING "Sanitizers, for a build that only this CPU will run")
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set(CYTOBAYES_TARGETS "baseline;avx2;avx512" CACHE STRING "CPU targets to build")
 else()
@@ -24,6 +25,11 @@ target_include_directories(settings INTERFACE cpp cpp/include)
 # Products are fused only where the code says fma, so AVX2 and AVX-512 give the same bits.
 target_compile_options(settings INTERFACE -ffp-contract=off -fno-math-errno -Wall -Wextra
                                           $<$<BOOL:${CYTOBAYES_WERROR}>:-Werror>)
+if(CYTOBAYES_SANITIZE)
+  target_compile_options(settings INTERFACE -fsanitize=${CYTOBAYES_SANITIZE} -fno-sanitize-recover=all
+                                            -march=native -gline-tables-only)
+  set(flags_baseline -O1)
+endif()
 if(CYTOBAYES_OPENMP)
   find_package(OpenMP COMPONENTS CXX)
   target_link_libraries(settings INTERFACE $<TARGET_NAME_IF_EXISTS:OpenMP::OpenMP_CXX>)
