@@ -52,6 +52,14 @@ def test_a_fit_says_first_that_no_model_fits():
     assert str(fit).startswith("No model fits")
 
 
+@pytest.mark.parametrize("moving", [0, 30])
+def test_tracks_that_rest_on_one_pixel_do_not_read_as_drift(moving):
+    paths = migration.simulate(np.full(60, 200), range(8), diffusivity=4, seed=2)[0].round()
+    paths[:, moving:] = 200
+    cells = migration.Observations(np.repeat(range(8), 60), paths.ravel(), np.tile(range(60), 8))
+    assert migration.fit(cells, dt=1, priors={"depletion": 0}, **QUICK).directed is False
+
+
 def test_diffusion_around_a_point_does_not_read_as_outward_drift():
     cells = migration.simulate_experiment(
         150, 6, 10, start=(0, 10), diffusivity=30, wound=(0, 0, 0), dt=5, seed=1

@@ -89,6 +89,12 @@ def test_the_prior_alone_does_not_make_cells_directed(cells):
     assert fit.directed is None
 
 
+def test_a_model_lost_for_want_of_particles_gives_no_verdict():
+    drawn = migration.simulate_experiment(40, 6, 20, start=(250, 350), b_in=2.5, seed=1)
+    fit = migration.fit(drawn, particles=10, tolerances=[8], **PAPER)
+    assert (fit.model_probabilities["diffusion"], fit.directed) == (0, None)
+
+
 def test_a_model_with_no_particles_gives_a_bound_and_stays_in_the_table():
     drawn = migration.simulate_experiment(
         40, 6, 20, start=(250, 350), b_in=2.5, diffusivity=9, seed=1

@@ -208,13 +208,17 @@ def _edges(animals: Sequence[Observations], bins: Any) -> Floats:
         number("the number of bins", edges.size - 1, least=2, most=MOST_BINS)
         return edges
     low, high = np.quantile(np.concatenate([measured(a) for a in animals]), [0.005, 0.995])
-    high = max(high, low + 1e-3 * max(1, abs(low)))
+    margin = max(0, 1e-3 * max(1, abs(low)) - (high - low)) / 2
+    low, high = low - margin, high + margin
     if bins is not None:
         return np.linspace(low, high, whole_number("bins", bins, least=2, most=MOST_BINS) + 1)
     widest = (high - low) / DEFAULT_BINS
     power = 10.0 ** math.floor(math.log10(widest))
     width = power * max((w for w in _ROUND_WIDTHS if w * power <= widest), default=1)
-    return width * np.arange(math.floor(low / width), math.ceil(high / width) + 1)
+    # Cells at rest pile up on a displacement of 0. On an edge, they would all seem to move one way.
+    shift = 0.0 if animals[0].tracks is None else 0.5
+    first, last = math.floor(low / width - shift), math.ceil(high / width - shift)
+    return width * (np.arange(first, last + 1) + shift)
 
 
 def _total_cells(animals: Sequence[Observations], given: Any) -> tuple[int | None, ...]:

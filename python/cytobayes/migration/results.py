@@ -76,16 +76,13 @@ class Fit(abc.Fit):
         """Whether the cells drift; None without substantial evidence, or a diffusion model."""
         if self.open_field or "diffusion" not in self.evidence or len(self.evidence) == 1:
             return None
-        before, after = self.prior_probabilities["diffusion"], self.model_probabilities["diffusion"]
         # The odds must be substantial, and the data must have made them so: two models of three
         # have a drift, which alone gives it odds of 2.
-        for verdict, odds, prior_odds in (
-            (True, (1 - after) / max(after, 1e-300), (1 - before) / before),
-            (False, after / max(1 - after, 1e-300), before / (1 - before)),
-        ):
-            if odds > JEFFREYS_STEPS[0] * max(1, prior_odds):
-                return verdict
-        return None
+        prior_odds = 1 / self.prior_probabilities["diffusion"] - 1
+        least, most = self._drift_odds()
+        if least > JEFFREYS_STEPS[0] * max(1, prior_odds):
+            return True
+        return False if most < min(1, prior_odds) / JEFFREYS_STEPS[0] else None
 
     @property
     def answer(self) -> str:
@@ -98,8 +95,8 @@ class Fit(abc.Fit):
         )
         factor = self.bayes_factor(best, runner_up)
         text = (
-            f"The most probable model is {best}, at {_percent(probabilities[best])}: "
-            f"cells move {meaning}. Against {runner_up}, its Bayes factor is {factor.figure}, "
+            f"The most probable model is {best}: cells move "
+            f"{meaning}. Against {runner_up}, its Bayes factor is {factor.figure}, "
             f"which is {factor.wording}."
         )
         if "diffusion" not in probabilities:
@@ -109,7 +106,12 @@ class Fit(abc.Fit):
             False: "These cells move at random",
             None: "These data do not settle whether the cells move with direction",
         }[self.directed]
-        drift = _percent(1 - probabilities["diffusion"])
+        least, most = self._drift_odds()
+        drift = _percent(least / (1 + least))
+        if probabilities["diffusion"] == 0 and least <= 99:
+            drift = f"over {drift}"
+        elif probabilities["diffusion"] == 1:
+            drift = f"under {max(0.01, most / (1 + most)):.0%}"
         return f"{verdict}: the probability of a drift is {drift}. {text}"
 
     def sweep(self, least_outward: ArrayLike | None = None) -> "Sweep":
@@ -142,6 +144,12 @@ class Fit(abc.Fit):
             if self.cannot_tell
             else [*self.warnings, self.answer, *self._findings()]
         )
+
+    def _drift_odds(self) -> tuple[float, float]:
+        """The least and most that they can be, which differ if a model has no particles left."""
+        least, most = self.model_probabilities, self._odds()
+        random = least.pop("diffusion"), most.pop("diffusion")
+        return sum(least.values()) / random[1], sum(most.values()) / (random[0] or 1e-300)
 
     def _open_field_warning(self) -> str:
         outcome = (
