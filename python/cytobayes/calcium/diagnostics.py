@@ -15,7 +15,7 @@ from cytobayes.kernels.calcium_model import HYPERS
 
 # In the order in which the core records them. Traits are means of logarithms over the neurons.
 MONITORS = (
-    *("log_likelihood", "spikes", "noise", "decay", "rise", "state_noise", "drift"),
+    *("trace_log_likelihood", "spikes", "noise", "decay", "rise", "state_noise", "drift"),
     *("ensembles", *HYPERS),
 )
 # Of up to 128 neurons. Their spikes are counted in stretches of about 300 frames.
@@ -85,7 +85,7 @@ def diagnose(
 ) -> Diagnostics:
     monitors = np.stack([tally["monitors"].T for tally in tallies], axis=1)
     draws = {name: x for name, x in zip(MONITORS, monitors, strict=False) if np.isfinite(x).all()}
-    if "log_likelihood" not in draws:
+    if "trace_log_likelihood" not in draws:
         raise ValueError("the traces are too extreme for these priors: check scale, noise and gain")
     own, stretches = (
         np.stack([t[name].T for t in tallies], 1) for name in ("neurons", "stretches")

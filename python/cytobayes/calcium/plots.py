@@ -96,6 +96,7 @@ def locations(fit: EnsembleFit, ax: Axes | None = None) -> Axes:
             loc="upper left",
             bbox_to_anchor=(1, 1),
             handletextpad=0,
+            markerscale=(30 / size) ** 0.5,
         )
     ax.set(xlabel="x (the locations' units)", ylabel="y (the locations' units)")
     ax.set_aspect("equal", adjustable="datalim")
