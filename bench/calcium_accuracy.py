@@ -66,8 +66,22 @@ def real():
                 max_sweeps=1500,
             )
             sure = fit.similarity[np.triu_indices(neurons, 1)] > 0.9
-            rows.append((name, length, np.bincount(fit.clusters).max(), f"{sure.mean():.2%}"))
-    header = "traces", "frames", "largest ensemble", "pairs together with probability over 0.9"
+            rows.append(
+                (
+                    name,
+                    length,
+                    np.bincount(fit.clusters).max(),
+                    f"{sure.mean():.2%}",
+                    np.sum(fit.chance <= 0.05),
+                )
+            )
+    header = (
+        "traces",
+        "frames",
+        "largest ensemble",
+        "pairs together with probability over 0.9",
+        "ensembles beyond chance",
+    )
     show(f"{neurons} neurons of a zebrafish hindbrain", header, rows)
 
 

@@ -56,6 +56,15 @@ def test_firing_curves_follow_their_members_spikes(fit):
         assert np.mean((low <= curve) & (curve <= high)) > 0.95
 
 
+def test_true_ensembles_are_beyond_chance_and_groups_of_independent_bursty_neurons_are_not(fit):
+    assert (fit.chance[:3] == 0.05).all()
+    loners = calcium.simulate(30, 300, ensembles=30, events_per_s=0.7, seed=1).traces
+    loners[:, 100:140] = np.nan
+    found = calcium.fit(loners, rate_hz=10, **QUICK)
+    assert np.bincount(found.clusters).max() > 1
+    assert (found.chance > 0.05).all()
+
+
 def test_one_ensemble_is_found_where_there_is_one():
     found = calcium.fit(calcium.simulate(30, 300, ensembles=1, events_per_s=0.7, seed=2), seed=1)
     assert np.bincount(found.clusters).max() >= 29

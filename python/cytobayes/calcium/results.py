@@ -1,5 +1,6 @@
 """What `deconvolve` and `fit` return."""
 
+import functools
 import math
 from dataclasses import dataclass
 from statistics import NormalDist
@@ -14,6 +15,7 @@ from cytobayes._reading import listing
 from cytobayes._result import Block, Result, Table
 from cytobayes._storage import storable
 from cytobayes.calcium.budget import Budget
+from cytobayes.calcium.chance import rises, shift_p_values
 from cytobayes.calcium.diagnostics import Diagnostics
 from cytobayes.calcium.priors import Priors
 
@@ -24,6 +26,7 @@ if TYPE_CHECKING:
 
 BAND = 0.9  # the posterior probability within a firing curve's band
 FALSE_DISCOVERY_RATE, TOLERANCE_S = 0.05, 0.06
+BEYOND_CHANCE = 0.05  # the p-value that an ensemble must reach
 _LISTED = 12  # rows in a printed table
 
 
@@ -148,8 +151,8 @@ class Deconvolution(_Reportable):
         neurons, frames = self.traces.shape
         text = (
             f"{counted(neurons, 'neuron')} over {frames:,} frames at {self.rate_hz:.4g} Hz: about "
-            f"{self.spike_probability.sum(dtype=float):,.0f} spike events, of which "
-            f"{self.spikes().sum():,} are called at a false discovery rate of "
+            f"{self.spike_probability.sum(dtype=float):,.0f} spike events, and "
+            f"{self.spikes().sum():,} calls at a false discovery rate of "
             f"{FALSE_DISCOVERY_RATE:.0%}."
         )
         if smoothed := int(np.sum(self.traits["frame_step"] > 1)):
@@ -185,20 +188,43 @@ class EnsembleFit(Deconvolution):
         """The labels in use."""
         return np.unique(self.clusters[self.clusters >= 0])
 
+    @functools.cached_property
+    def chance(self) -> Floats:
+        """For each ensemble, a p-value against groups found in traces shifted in time.
+
+        The model can group bursty neurons that overlap by luck. At 0.05, the least possible, no
+        such group was as correlated. The test is cautious, and misses ensembles in heavy noise.
+        """
+        usable = self.clusters >= 0
+        traces = (self.traces - self.baseline)[usable]
+        length = math.exp(self.diagnostics.draws["length"].mean())
+        decay = np.median(self.traits["decay_s"][usable]) * self.rate_hz
+        signals = rises(traces / self.traits["noise"][usable, None], length, float(decay))
+        return shift_p_values(signals, self.clusters[usable], self.seed)
+
     def _columns(self) -> dict[str, Any]:
         places = {} if self.locations is None else dict(zip("xyz", self.locations.T, strict=False))
-        membership = {"ensemble": self.clusters, "confidence": self.confidence}
+        real = np.isin(self.clusters, self.ensembles[self.chance <= BEYOND_CHANCE])
+        membership = {
+            "ensemble": self.clusters,
+            "confidence": self.confidence,
+            "beyond_chance": real,
+        }
         return {"neuron": self.names, **membership, **places} | super()._columns()
 
     def _ensemble_table(self) -> Block:
         rates, names, rows = self._firing_rates(), np.array(self.names, object), []
-        for label in sorted(self.ensembles, key=lambda k: -np.sum(self.clusters == k)):
+        for label, chance in zip(self.ensembles, self.chance, strict=True):
             inside = self.clusters == label
-            sure = f"{self.confidence[inside].mean():.0%}"
-            rows.append(
-                (label, inside.sum(), sure, rates[inside].mean(), listing(names[inside], 4))
+            sure, real = (
+                f"{self.confidence[inside].mean():.0%}",
+                "yes" if chance <= BEYOND_CHANCE else "unproven",
             )
-        return shortened(("ensemble", "neurons", "confidence", "events_per_s", "members"), rows)
+            rows.append(
+                (label, inside.sum(), sure, real, rates[inside].mean(), listing(names[inside], 3))
+            )
+        header = ("ensemble", "neurons", "confidence", "beyond_chance", "events_per_s", "members")
+        return shortened(header, sorted(rows, key=lambda row: -row[1]))
 
     def _finding(self) -> str:
         low, high = np.searchsorted(np.cumsum(self.ensemble_count), [0.05, 0.95])
@@ -207,7 +233,11 @@ class EnsembleFit(Deconvolution):
         text = f"The best partition has {counted(np.sum(sizes > 1).item(), 'ensemble')}"
         if alone := np.sum(sizes == 1).item():
             text += f", and leaves {counted(alone, 'neuron')} alone as unlike the rest or unsure"
-        return f"{text}. The posterior's 90% interval for the number of groups is {span}."
+        proven = np.sum(self.chance <= BEYOND_CHANCE).item() or "none"
+        return (
+            f"{text}. Of the ensembles, {proven} proved more correlated than any group in traces "
+            f"shifted in time. The posterior's 90% interval for the number of groups is {span}."
+        )
 
     def _summary(self) -> list[Block]:
         opening = f"{self._opening()} {self._finding()}"

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from cytobayes._arguments import Floats, Integers
+from cytobayes.calcium.chance import rises
 from cytobayes.calcium.problem import Problem
 from cytobayes.kernels.calcium_model import HYPERS, TRAITS, CalciumState
 
@@ -43,8 +44,8 @@ def first_state(problem: Problem, rng: np.random.Generator) -> CalciumState:
     if not model.most_ensembles:
         return CalciumState(**state, rates=np.full(neurons, 1 / (1 + model.prior_silences)))
     hypers = scattered(model.hyper_priors)
-    rises = _rises(np.asarray(model.traces), np.exp(hypers[HYPERS.index("length")]), decay)
-    labels = _rough_labels(rises, min(FIRST_ENSEMBLES, model.most_ensembles, neurons), rng)
+    signals = rises(np.asarray(model.traces), np.exp(hypers[HYPERS.index("length")]), decay)
+    labels = _rough_labels(signals, min(FIRST_ENSEMBLES, model.most_ensembles, neurons), rng)
     sticks = labels.max() + 1
     return CalciumState(
         **state,
@@ -56,32 +57,20 @@ def first_state(problem: Problem, rng: np.random.Generator) -> CalciumState:
     )
 
 
-def _rises(traces: Floats, width: float, decay: float) -> Floats:
-    """Each neuron's influx in bins of `width` frames, standardised, less what all neurons share.
-
-    They are whole numbers, so that sums of their products are exact on every machine.
-    """
-    step = max(1, min(round(width / 2), traces.shape[1] // 2))
-    levels = np.add.reduceat(
-        np.nan_to_num(traces), np.arange(0, traces.shape[1], step), axis=1, dtype=float
-    )
-    rises = levels[:, 1:] - np.exp(-step / decay) * levels[:, :-1]
-    rises[:, 1:] += rises[:, :-1].copy()
-    rises -= rises.mean(axis=1, keepdims=True)
-    rises /= rises.std(axis=1, keepdims=True) + 1e-9
-    return np.asarray(np.rint(20 * (rises - rises.mean(axis=0))))
-
-
-def _rough_labels(rises: Floats, count: int, rng: np.random.Generator) -> Integers:
+def _rough_labels(signals: Floats, count: int, rng: np.random.Generator) -> Integers:
     """Spherical k-means. A neuron is left out of its own centre, or it would never leave."""
-    labels = rng.permutation(len(rises)) % count
-    own = np.square(rises).sum(axis=1, keepdims=True)
+    # Whole numbers keep the sums of products exact, and so the same on every machine.
+    signals = np.rint(20 * (signals - signals.mean(axis=0)))
+    labels = rng.permutation(len(signals)) % count
+    own = np.square(signals).sum(axis=1, keepdims=True)
     for _ in range(_ROUNDS):
         inside = labels[:, None] == np.arange(count)
-        centres = inside.T.astype(float) @ rises
-        products = rises @ centres.T
+        centres = inside.T.astype(float) @ signals
+        products = signals @ centres.T
         squares = np.square(centres).sum(axis=1) - inside * (2 * products - own)
         nearest = ((products - inside * own) / np.sqrt(squares + 1)).argmax(axis=1)
-        labels = np.where(rng.random(len(rises)) < 0.5, nearest, labels)  # all at once would swing
+        labels = np.where(
+            rng.random(len(signals)) < 0.5, nearest, labels
+        )  # all at once would swing
     _, labels, sizes = np.unique(labels, return_inverse=True, return_counts=True)
     return np.argsort(np.argsort(-sizes, kind="stable"))[labels]
