@@ -124,6 +124,7 @@ def test_any_partitions(draws):
         ({"priors": {"decay": 1}}, "priors has no entry 'decay'"),
         ({"priors": {"decay_s": (2, 1)}}, "high end of decay_s must be above 2"),
         ({"min_sweeps": 500, "max_sweeps": 100}, "max_sweeps must be a whole number from 500"),
+        ({"priors": {"noise": 1e-6}, **BRIEF}, "too extreme for these priors"),
         ({"executor": 4}, "executor must be"),
         ({"traces": np.ones((3, 9))}, "no neuron that varies"),
         ({"traces": np.zeros((2, 3, 4))}, r"traces has shape \(2, 3, 4\)"),

@@ -85,7 +85,8 @@ def diagnose(
 ) -> Diagnostics:
     monitors = np.stack([tally["monitors"].T for tally in tallies], axis=1)
     draws = {name: x for name, x in zip(MONITORS, monitors, strict=False) if np.isfinite(x).all()}
-    if "trace_log_likelihood" not in draws:
+    overflowed = not all(np.isfinite(tally["calcium_square"]).all() for tally in tallies)
+    if overflowed or "trace_log_likelihood" not in draws:
         raise ValueError("the traces are too extreme for these priors: check scale, noise and gain")
     own, stretches = (
         np.stack([t[name].T for t in tallies], 1) for name in ("neurons", "stretches")

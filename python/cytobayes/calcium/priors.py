@@ -101,7 +101,7 @@ class Priors:
         whole_number("spatial_rank", self.spatial_rank, most=1000)
         whole_number("max_ensembles", self.max_ensembles, least=1, most=MOST_ENSEMBLES)
         for name, known in (("time_kernel", TIME_KERNELS), ("spatial_kernel", SPATIAL_KERNELS)):
-            if getattr(self, name) not in known:
+            if str(getattr(self, name)) not in known:
                 raise ValueError(f"{name} must be one of {known}, not {getattr(self, name)!r}")
 
     @classmethod
