@@ -23,7 +23,7 @@ FIXED_PRIORS = {name: (0, top) for name, top in zip(NAMES, PRIOR_TOPS["full"], s
 
 
 def trial(seed):
-    """A row for each method and true parameter. "fixed" is the default with no prior widened."""
+    """A row for each method and true parameter. "fixed" is the default with no prior rescaled."""
     rng, model = fast_generator(seed), list(PRIOR_TOPS)[seed % 3]
     theta = rng.random(4) * PRIOR_TOPS[model]
     paths = numba_paths(rng, theta, rng.uniform(0, 100, CELLS), SNAPSHOTS, STEPS, DT)
@@ -31,7 +31,7 @@ def trial(seed):
     fits = {"learned": migration.fit(cells, seed=seed, **DESIGN)}
     fits["paper"] = migration.fit(cells, method="paper", seed=seed, **DESIGN)
     fits["fixed"] = fits["learned"]
-    if fits["learned"].settings["widened"]:
+    if fits["learned"].settings["rescaled"]:
         fits["fixed"] = migration.fit(cells, priors=FIXED_PRIORS, seed=seed, **DESIGN)
     rows = []
     for method, fit in fits.items():

@@ -2,6 +2,7 @@ import _thread
 import errno
 import os
 import threading
+from dataclasses import dataclass
 
 import numpy as np
 import pytest
@@ -70,11 +71,31 @@ def test_a_checkpoint_from_another_run_is_refused_by_name_and_left_alone(tmp_pat
     assert (tmp_path / "checkpoint").read_bytes() == before
 
 
-def test_a_checkpoint_from_another_simulator_is_refused(tmp_path):
+NOISE = 1.0
+
+
+@dataclass
+class Noisy:
+    noise: float
+
+    def __call__(self, rng, a):
+        return rng.normal(a, self.noise)
+
+
+@pytest.mark.parametrize(
+    "simulator",
+    [
+        lambda noise: lambda rng, a: rng.normal(a, noise),
+        lambda noise: lambda rng, a: [rng.normal(a, NOISE) for _ in range(1)],
+        lambda noise: Noisy(noise).__call__,
+        Noisy,
+    ],
+)
+def test_a_checkpoint_from_another_simulator_is_refused(tmp_path, monkeypatch, simulator):
     def run(noise):
-        model = abc.Model("m", lambda rng, a: rng.normal(a, noise), {"a": (0, 1)})
+        monkeypatch.setitem(globals(), "NOISE", noise)
         options = {"distance": "euclidean", "tolerances": [1], "checkpoint": tmp_path / "saved"}
-        return abc.fit(model, 0, particles=20, **options)
+        return abc.fit(abc.Model("m", simulator(noise), {"a": (0, 1)}), 0, particles=20, **options)
 
     assert run(1.0).seed == run(1.0).seed
     with pytest.raises(ValueError, match="different models"):

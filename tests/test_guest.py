@@ -38,6 +38,20 @@ def test_importing_the_kernels_loads_only_numpy():
     assert {n for n in loaded - sys.stdlib_module_names if n[0] != "_"} == {"cytobayes", "numpy"}
 
 
+FIRST_AND_SECOND = """
+from cytobayes import migration
+cells = migration.simulate_experiment(9, seed=1)
+for _ in range(2):
+    print(migration.fit(cells, models=["inward"], priors={"diffusivity": 80, "b_in": 2}, dt=40,
+                        particles=20, seed=1).generations)
+"""
+
+
+def test_the_first_fit_of_a_process_is_like_the_second_however_many_threads_blas_has():
+    first, second = printed(FIRST_AND_SECOND, OPENBLAS_NUM_THREADS="2").splitlines()
+    assert first == second
+
+
 def test_the_package_is_typed():
     assert resources.files("cytobayes").joinpath("py.typed").is_file()
 

@@ -25,10 +25,11 @@ std::size_t Lottery::draw(random::Stream& stream) const {
 }
 
 Mixture::Mixture(std::size_t dimensions, std::vector<double> centres, std::vector<double> weights,
-                 std::vector<double> cholesky)
+                 std::vector<double> cholesky, double wide_share)
     : dimensions(dimensions),
       centres_(std::move(centres)),
       cholesky_(std::move(cholesky)),
+      wide_share_(wide_share),
       lottery_(weights),
       white_centres_(centres_.size()),
       weights_(weights.begin(), weights.end()) {
@@ -56,9 +57,10 @@ bool Mixture::draw(random::Stream& stream, double* point) const {
     return true;
   }
   const double* centre = &centres_[lottery_.draw(stream) * dimensions];
+  const double scale = wide_share_ > 0 && stream.uniform() < wide_share_ ? widening : 1;
   double noise[most_dimensions];
   for (std::size_t row = 0; row < dimensions; ++row) {
-    noise[row] = stream.normal();
+    noise[row] = scale * stream.normal();
     point[row] =
         std::inner_product(noise, noise + row + 1, &cholesky_[row * dimensions], centre[row]);
     if (!(point[row] > 0 && point[row] < 1)) return false;
@@ -73,6 +75,7 @@ void Mixture::log_density(const double* points, std::size_t count, double* out, 
   for (std::size_t row = 0; row < dimensions; ++row) {
     log_scale -= std::log(cholesky_[row * (dimensions + 1)] * std::sqrt(2 * std::numbers::pi));
   }
+  const double wide_height = wide_share_ / std::pow(widening, dimensions);
   constexpr std::size_t abreast = 4, group = abreast * lanes;  // points in flight
   parallel::for_runs(count, group, threads, [&](std::size_t first, std::size_t end) {
     const parallel::FastFloats fast;
@@ -83,7 +86,7 @@ void Mixture::log_density(const double* points, std::size_t count, double* out, 
       whiten(points + (first + std::min(i, used - 1)) * dimensions, point);
       for (std::size_t d = 0; d < dimensions; ++d) white[d][i / lanes][i % lanes] = point[d];
     }
-    Floats sum[abreast]{};
+    Floats narrow[abreast]{}, wide[abreast]{};
     const float* centre = white_centres_.data();
     for (const float weight : weights_) {
       Floats exponent[abreast]{};
@@ -94,11 +97,15 @@ void Mixture::log_density(const double* points, std::size_t count, double* out, 
         }
       }
       for (std::size_t v = 0; v < abreast; ++v) {
-        sum[v] = simd::fma(simd::exp2(exponent[v]), simd::broadcast(weight), sum[v]);
+        narrow[v] = simd::fma(simd::exp2(exponent[v]), simd::broadcast(weight), narrow[v]);
+        if (wide_share_ == 0) continue;
+        const Floats flatter = exponent[v] * static_cast<float>(1 / (widening * widening));
+        wide[v] = simd::fma(simd::exp2(flatter), simd::broadcast(weight), wide[v]);
       }
     }
     for (std::size_t i = 0; i < used; ++i) {
-      out[first + i] = log_scale + std::log(double{sum[i / lanes][i % lanes]});
+      out[first + i] = log_scale + std::log((1 - wide_share_) * narrow[i / lanes][i % lanes] +
+                                            wide_height * wide[i / lanes][i % lanes]);
     }
   });
 }

@@ -26,9 +26,13 @@ class Lottery {
 // is the prior, which is uniform on the unit cube.
 class Mixture {
  public:
-  // centres is (particles, dimensions), weights sum to 1, and cholesky is K's lower factor.
+  // centres is (particles, dimensions), weights sum to 1, and cholesky is K's lower factor. This
+  // `wide_share` of draws is `widening` times as wide, which keeps the weights in the tails
+  // bounded.
   Mixture(std::size_t dimensions, std::vector<double> centres, std::vector<double> weights,
-          std::vector<double> cholesky);
+          std::vector<double> cholesky, double wide_share);
+
+  static constexpr double widening = 3;
 
   // False if the point falls outside the prior.
   bool draw(random::Stream& stream, double* point) const;
@@ -42,6 +46,7 @@ class Mixture {
   void whiten(const double* point, float* white) const;
 
   std::vector<double> centres_, cholesky_;
+  double wide_share_;
   Lottery lottery_;
   std::vector<float> white_centres_, weights_;
 };

@@ -93,12 +93,13 @@ void register_proposals(py::module_ module) {
 
   py::class_<Mixture>(module, "Mixture", py::module_local())
       .def(py::init([](const Input<double>& centres, const Input<double>& weights,
-                       const Input<double>& cholesky) {
+                       const Input<double>& cholesky, double wide_share) {
         require(centres.ndim() == 2 && weights.size() == centres.shape(0), "a weight per centre");
         const std::size_t dimensions = centres.shape(1);
         require(dimensions <= most_dimensions && view(cholesky).size() == dimensions * dimensions,
                 "cholesky must be (dimensions, dimensions)");
-        return Mixture(dimensions, to_vector(centres), to_vector(weights), to_vector(cholesky));
+        return Mixture(dimensions, to_vector(centres), to_vector(weights), to_vector(cholesky),
+                       wide_share);
       }))
       .def("log_density", [](const Mixture& mixture, const Input<double>& points,
                              Output<double> out, int threads) {

@@ -26,26 +26,29 @@ std::vector<Gap> to_gaps(const Input<std::int64_t>& steps, const Input<float>& d
 }
 
 // lifetimes is (cells, 2): the snapshots at which each cell appears and is last seen.
-// sightings is (sightings, 3): snapshot, row and cell, sorted.
+// sightings is (sightings, 3): snapshot, row and cell, sorted. Unless they are `tracked`, a
+// sighting is of any cell that is there.
 std::shared_ptr<Design> make_design(std::vector<Wound> wounds, const Indices& snapshot_wounds,
                                     const Input<std::int64_t>& steps, const Input<float>& dt,
                                     const Input<float>& start, const Input<float>& origins,
-                                    const Indices& lifetimes, const Indices& sightings,
+                                    const Indices& choices, const Indices& lifetimes,
+                                    const Indices& sightings, bool tracked,
                                     const Input<float>& edges, std::size_t rows, bool moments) {
   const std::vector<Gap> gaps = to_gaps(steps, dt);
   const std::size_t cells = origins.size();
   require(view(snapshot_wounds).size() == gaps.size() && view(start).size() == 2 * cells &&
-              view(lifetimes).size() == 2 * cells && sightings.size() % 3 == 0 &&
-              all_below(view(snapshot_wounds), wounds.size()) &&
+              view(choices).size() == cells && view(lifetimes).size() == 2 * cells &&
+              sightings.size() % 3 == 0 && all_below(view(snapshot_wounds), wounds.size()) &&
               all_below(view(lifetimes), gaps.size()) && rows > 0 && edges.size() > 0,
           "the design's arrays do not match");
-  Design design{std::move(wounds), {},   to_vector(start), to_vector(origins),
+  Design design{std::move(wounds), {},   to_vector(start), to_vector(origins), to_vector(choices),
                 to_vector(edges),  rows, moments};
   for (std::size_t s = 0; s < gaps.size(); ++s) {
     design.snapshots.push_back(
         {static_cast<std::size_t>(view(snapshot_wounds)[s]), gaps[s], {}, {}});
   }
   for (std::size_t cell = 0; cell < cells; ++cell) {
+    require(static_cast<std::size_t>(design.choices[cell]) <= cell, "too many choices");
     for (auto s = view(lifetimes)[2 * cell] + 1; s <= view(lifetimes)[2 * cell + 1]; ++s) {
       design.snapshots[s].moving.push_back(static_cast<std::int32_t>(cell));
     }
@@ -54,8 +57,12 @@ std::shared_ptr<Design> make_design(std::vector<Wound> wounds, const Indices& sn
     const std::size_t snapshot = rest[0], row = rest[1], cell = rest[2];
     require(snapshot < gaps.size() && row < rows && cell < cells, "a sighting is out of range");
     auto& tallies = design.snapshots[snapshot].tallies;
-    if (tallies.empty() || tallies.back().row != row) tallies.push_back({row, {}});
-    tallies.back().cells.push_back(rest[2]);
+    if (tallies.empty() || tallies.back().row != row) {
+      tallies.push_back({row, 0, {}});
+      if (!tracked) tallies.back().cells = design.snapshots[snapshot].moving;
+    }
+    if (tracked) tallies.back().cells.push_back(rest[2]);
+    ++tallies.back().shown;
   }
   return std::make_shared<Design>(std::move(design));
 }
@@ -87,9 +94,12 @@ void register_migration(py::module_ module) {
           }));
 
   py::class_<Wound>(module, "Wound", py::module_local())
-      .def(py::init([](int dimensions) {
+      .def(py::init([](int dimensions, bool reflecting) {
         require(dimensions >= 1 && dimensions <= 3, "dimensions must be 1, 2 or 3");
-        return Wound{static_cast<Wound::Shape>(dimensions - 1), {}};
+        using Shape = Wound::Shape;
+        const Shape shapes[] = {reflecting ? Shape::mirror : Shape::line, Shape::point_2d,
+                                Shape::point_3d};
+        return Wound{shapes[dimensions - 1], {}};
       }))
       .def(py::init([](const Input<float>& planes, float spacing) {
         const auto side = planes.shape(0);

@@ -1,6 +1,7 @@
 #include "migration/bundle.hpp"
 
 #include <algorithm>
+#include <limits>
 
 #include "migration/drift.hpp"
 #include "migration/space.hpp"
@@ -21,6 +22,28 @@ void Bundle::place(std::size_t cell, Floats x, Floats y) {
   *field++ = x;
   *field++ = y;
   for (const float state : law_->initial_states) *field++ = simd::broadcast(state);
+}
+
+void Bundle::place_on_another(std::size_t cell, std::size_t choices) {
+  const simd::Ints back = 1 + simd::truncate(noise_.uniform() * static_cast<float>(choices));
+  for (std::size_t lane = 0; lane < simd::lanes; ++lane) {
+    for (std::size_t axis = 0; axis < 2; ++axis) {
+      cells_[cell * fields_ + axis][lane] = cells_[(cell - back[lane]) * fields_ + axis][lane];
+    }
+  }
+}
+
+// Selection sampling: each value is kept with the chance that leaves exactly `shown` in the end.
+void Bundle::hide(std::span<Floats> values, std::size_t shown) {
+  const Floats hidden = simd::broadcast(std::numeric_limits<float>::quiet_NaN());
+  Floats wanted = simd::broadcast(static_cast<float>(shown));
+  Noise noise = noise_;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const simd::Ints kept = noise.uniform() * static_cast<float>(values.size() - i) < wanted;
+    values[i] = kept ? values[i] : hidden;
+    wanted = kept ? wanted - 1.0f : wanted;
+  }
+  noise_ = noise;
 }
 
 template <class Space, class Drift>

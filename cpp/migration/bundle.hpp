@@ -27,6 +27,12 @@ class Bundle {
   // x is the distance from the wound, and y is unused, except around an outline.
   void place(std::size_t cell, simd::Floats x, simd::Floats y);
 
+  // In each lane, places a cell on one of the `choices` cells before it, picked at random.
+  void place_on_another(std::size_t cell, std::size_t choices);
+
+  // In each lane, turns all but `shown` of the values, picked at random, into NaN.
+  void hide(std::span<simd::Floats> values, std::size_t shown);
+
   void advance(const Wound& wound, std::span<const std::int32_t> cells, Gap gap);
 
   void distances(const Wound& wound, std::span<const std::int32_t> cells, simd::Floats* out) const;

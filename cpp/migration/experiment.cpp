@@ -50,7 +50,7 @@ class Experiment final : public abc::Simulator {
     std::size_t tallies = 0;
     for (const auto& snapshot : design_->snapshots) {
       for (const auto& tally : snapshot.tallies) {
-        sightings_[tally.row] += static_cast<float>(tally.cells.size());
+        sightings_[tally.row] += static_cast<float>(tally.shown);
         largest_tally_ = std::max(largest_tally_, tally.cells.size());
         ++tallies;
       }
@@ -136,19 +136,22 @@ class Experiment final : public abc::Simulator {
     for (std::size_t cell = 0; cell < cells; ++cell) {
       bundle.place(cell, simd::broadcast(design_->start[2 * cell]),
                    simd::broadcast(design_->start[2 * cell + 1]));
+      if (design_->choices[cell]) bundle.place_on_another(cell, design_->choices[cell]);
     }
     return bundle;
   }
 
-  void add(const Bundle& bundle, const Design::Snapshot& snapshot, const Design::Tally& tally,
+  void add(Bundle& bundle, const Design::Snapshot& snapshot, const Design::Tally& tally,
            Floats* scratch, Floats* row) const {
     const std::span values(scratch, tally.cells.size());
     bundle.distances(design_->wounds[snapshot.wound], tally.cells, scratch);
     for (std::size_t i = 0; i < values.size(); ++i) values[i] -= design_->origins[tally.cells[i]];
+    if (tally.shown < values.size()) bundle.hide(values, tally.shown);
     count_below(design_->edges, values, row);
     if (!design_->moments) return;
     Floats sum{}, squares{};
-    for (const Floats value : values) {
+    for (Floats value : values) {
+      value = value == value ? value : Floats{};
       sum += value;
       squares = simd::fma(value, value, squares);
     }

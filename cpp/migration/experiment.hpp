@@ -14,6 +14,7 @@ struct Design {
   // Sightings that are binned together, into one row of the summary.
   struct Tally {
     std::size_t row;
+    std::size_t shown;  // of its cells; which ones differs from simulation to simulation
     std::vector<std::int32_t> cells;
   };
 
@@ -28,7 +29,10 @@ struct Design {
   std::vector<Snapshot> snapshots;  // of one animal after another
   std::vector<float> start;         // (cells, 2), as Bundle::place takes them
   std::vector<float> origins;       // (cells,), what each cell's binned value is measured from
-  std::vector<float> edges;         // between bins, so one fewer than they are
+  // (cells,): 0, unless the first snapshot missed the cell. It then starts on one of this many
+  // cells before it: a Polya urn, which allows for how little those tell of the population.
+  std::vector<std::int32_t> choices;
+  std::vector<float> edges;  // between bins, so one fewer than they are
   std::size_t rows;
 
   // A row holds the share of its sightings below each edge: the running sum of eq. 4, so that the

@@ -24,7 +24,7 @@ struct Law {
 };
 
 struct Wound {
-  enum class Shape { line, point_2d, point_3d, outline };
+  enum class Shape { line, mirror, point_2d, point_3d, outline };
   Shape shape = Shape::line;
 
   // An outline is a square grid centred on (0, 0). Near a node, the signed distance

@@ -35,6 +35,11 @@ struct Noise {
     kicks[3] = {second, other.second};
   }
 
+  // From 0 up to, but not including, 1.
+  simd::Floats uniform() {
+    return simd::to_floats(simd::Ints(streams.high_bits() >> 8)) * 0x1p-24f;
+  }
+
  private:
   CYTOBAYES_INLINE void draw_radii() {
     radii[0] = random::signed_radius(streams.high_bits());

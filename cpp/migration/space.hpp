@@ -29,6 +29,7 @@ struct BesideLine {
 };
 
 // By symmetry only the radius matters. Sideways noise lengthens it, with no drift at all.
+// In one dimension this is a line that cells cross, or bounce off.
 template <std::size_t count>
 struct AroundPoint : BesideLine {
   static constexpr std::size_t dimensions = count;
@@ -36,6 +37,7 @@ struct AroundPoint : BesideLine {
   CYTOBAYES_INLINE void step(Floats& x, Floats&, const Bearing&, Floats drifted,
                              const Kick* kicks) const {
     const Floats along = kicks[0].added_to(simd::max(x + drifted, Floats{}));
+    if constexpr (dimensions == 1) return void(x = simd::abs(along));
     Floats square = along * along;
     for (std::size_t axis = 1; axis < dimensions; ++axis) {
       const Floats across = kicks[axis].radius * kicks[axis].part;
@@ -86,6 +88,8 @@ void with_space(const Wound& wound, Action action) {
   switch (wound.shape) {
     case Wound::Shape::line:
       return action(BesideLine{});
+    case Wound::Shape::mirror:
+      return action(AroundPoint<1>{});
     case Wound::Shape::point_2d:
       return action(AroundPoint<2>{});
     case Wound::Shape::point_3d:

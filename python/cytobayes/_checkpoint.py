@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -33,6 +34,8 @@ class Checkpoint:
         self._prints: dict[str, str] | None = None
         if path is None:
             return
+        if not isinstance(path, str | os.PathLike):
+            raise ValueError(f"checkpoint must be a path, not {path!r}")
         if Path(path).exists():
             self._resume(path, seed)
         elif not Path(path).parent.is_dir():

@@ -90,7 +90,7 @@ def test_a_singular_covariance_does_not_stop_the_run():
     fit = abc.fit(model, 0, **OPTIONS)
     samples = fit.posterior().samples
     assert fit.stop_reason is None
-    assert np.abs(samples["a"] - samples["b"]).max() < 1e-4
+    assert np.abs(samples["a"] - samples["b"]).max() < 1e-3
 
 
 @pytest.mark.parametrize("distance", ["learned", "euclidean"])

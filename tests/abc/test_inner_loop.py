@@ -24,12 +24,12 @@ def mixture(seed, size, particles):
 
 @given(seed=seeds, size=st.integers(1, 6), particles=st.integers(1, 30), count=st.integers(1, 80))
 def test_proposals_and_their_density_match_the_reference(target, seed, size, particles, count):
-    parts = mixture(seed, size, particles)
-    points = kernels.propose(count, *parts, seed=seed)
-    expected = [reference.propose([1], [parts], key_of(seed, i))[1] for i in range(count)]
+    parts, wide = mixture(seed, size, particles), {"wide_share": 0.3 * (count % 2)}
+    points = kernels.propose(count, *parts, seed=seed, **wide)
+    expected = [reference.propose([1], [parts], key_of(seed, i), **wide)[1] for i in range(count)]
     np.testing.assert_allclose(points, expected, atol=1e-12)
-    densities = [reference.mixture_density(point, *parts) for point in points[-8:]]
-    found = kernels.mixture_log_density(points, *parts)[-8:]
+    densities = [reference.mixture_density(point, *parts, **wide) for point in points[-8:]]
+    found = kernels.mixture_log_density(points, *parts, **wide)[-8:]
     np.testing.assert_allclose(found, np.log(densities), atol=1e-4)
 
 

@@ -84,6 +84,8 @@ def test_each_other_analysis_writes_its_report(run, tmp_path, line, table):
         ("migration fit cells.csv --out out --particles 1", "particles"),
         ("migration fit cells.csv --out out --wound 1,2,3,4", "wound"),
         ("migration fit cells.csv", "--out"),
+        ("migration fit cells.csv --out out --field-range far", "'infer'"),
+        ("migration calibrate cells.csv --cells 500 --out out", "--cells"),
         ("report cells.csv --out out", "not a cytobayes file"),
     ],
 )

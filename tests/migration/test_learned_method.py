@@ -33,12 +33,46 @@ def test_default_priors_widen_for_cells_that_outrun_them():
     options = {"models": ["inward"], "dt": 1, **QUICK}
     fit = migration.fit(cells, priors={"depletion": 0, "diffusivity": (0, 200)}, **options)
     assert covers(fit.posterior(), b_in=13, diffusivity=50)
-    assert (fit.settings["widened"], fit.warnings) == ({"b_in": 20}, [])
+    assert (fit.settings["rescaled"], fit.warnings) == ({"b_in": 20}, [])
 
     held = migration.fit(
         cells, priors={"depletion": 0, "b_in": (0, 12), "diffusivity": 50}, **options
     )
     assert "b_in presses on its prior's bound of 12" in " ".join(held.warnings)
+
+
+def test_default_priors_narrow_for_far_slower_cells():
+    moved = np.random.default_rng(0).normal(0, 1, 40)
+    moved += -3.2 / np.sqrt(40) - moved.mean()  # inwards, by 3.2 standard errors
+    cells = migration.Observations(
+        np.repeat([0, 50], 40), np.append([200] * 40, 200 + moved), [*range(40)] * 2
+    )
+    fit = migration.fit(
+        cells, models=["diffusion", "inward"], priors={"depletion": 0}, dt=10, **QUICK
+    )
+    assert fit.settings["rescaled"]["b_in"] < 0.5
+    assert fit.directed
+
+
+def test_hidden_cells_do_not_pass_for_diffusion_where_cells_mix_slowly():
+    cells = migration.simulate_experiment(64, 12, 3, start=(0, 600), diffusivity=20, dt=3, seed=1)
+    seen = np.random.default_rng(0).random(cells.times.size) < 0.8
+    cells = migration.Observations(cells.times[seen], cells.distances[seen])
+    fit = migration.fit(cells, models=["diffusion"], total_cells=64, dt=3, **QUICK)
+    assert covers(fit.posterior(), diffusivity=20)
+    assert fit.warnings == []
+
+
+def test_diffusion_across_a_line_does_not_read_as_outward_drift():
+    steps = np.random.default_rng(0).normal(0, np.sqrt(80), (12, 300, 2))
+    places = steps.cumsum(axis=0).reshape(-1, 2)
+    cells = migration.Observations.from_positions(
+        np.repeat(range(12), 300), places, [(0, 0), (0, 1)]
+    )
+    options = {"models": ["diffusion", "full"], "priors": {"b_in": 0, "depletion": 0}, "dt": 1}
+    fit = migration.fit(cells, **options, **QUICK)
+    assert fit.model_probabilities["diffusion"] > 0.5
+    assert covers(fit.posterior("diffusion"), diffusivity=40)
 
 
 def test_a_fit_says_first_that_no_model_fits():
@@ -57,7 +91,7 @@ def test_tracks_that_rest_on_one_pixel_do_not_read_as_drift(moving):
     paths = migration.simulate(np.full(60, 200), range(8), diffusivity=4, seed=2)[0].round()
     paths[:, moving:] = 200
     cells = migration.Observations(np.repeat(range(8), 60), paths.ravel(), np.tile(range(60), 8))
-    assert migration.fit(cells, dt=1, priors={"depletion": 0}, **QUICK).directed is False
+    assert not migration.fit(cells, dt=1, priors={"depletion": 0}, **QUICK).directed
 
 
 def test_diffusion_around_a_point_does_not_read_as_outward_drift():
@@ -113,6 +147,8 @@ def flowing_through(every):
 def test_untracked_cells_in_an_open_field_give_no_answer(every):
     fit = migration.fit(flowing_through(every), seed=1)
     assert str(fit).startswith("The data cannot tell")
+    assert str(fit.posterior()).startswith("The data cannot tell")
+    assert not fit.sweep().report().tables
     np.testing.assert_allclose(list(fit.model_probabilities.values()), 1 / 3, atol=0.04)
     assert str(migration.fit(flowing_through(every), method="paper", particles=50)).startswith(
         "The data cannot tell"

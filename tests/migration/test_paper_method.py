@@ -93,6 +93,7 @@ def test_a_model_lost_for_want_of_particles_gives_no_verdict():
     drawn = migration.simulate_experiment(40, 6, 20, start=(250, 350), b_in=2.5, seed=1)
     fit = migration.fit(drawn, particles=10, tolerances=[8], **PAPER)
     assert (fit.model_probabilities["diffusion"], fit.directed) == (0, None)
+    assert "is not ruled out" in str(fit)
 
 
 def test_a_model_with_no_particles_gives_a_bound_and_stays_in_the_table():
@@ -191,6 +192,7 @@ def test_one_seed_gives_the_same_bits_on_any_threads_and_vector_width(cells, use
         {"seed": 1.5},
         {"threads": -1},
         {"executor": 4},
+        {"checkpoint": 4},
     ],
 )
 def test_a_bad_argument_is_named(cells, bad):

@@ -61,9 +61,7 @@ def test_tracked_cells_start_with_their_tracks_and_count_while_seen(target, trac
     tracks = sorted(tracks, key=lambda track: (min(track), track[min(track)]))
     rows = [(time, x, index) for index, track in enumerate(tracks) for time, x in track.items()]
     edges = np.linspace(-40, 40, 12) + 0.123
-    design = Design(
-        [migration.Observations(*zip(*rows, strict=True))], [None], edges, 0.7, False, 0
-    )
+    design = Design([migration.Observations(*zip(*rows, strict=True))], [None], edges, 0.7, False)
 
     law = reference.receptor_law(3, 1, 0.05, 200)
     snapshots = reference.simulate_tracks(tracks, 60, law, 0.7, key)
@@ -81,7 +79,7 @@ def test_without_noise_the_simulated_summary_is_the_observed_one(target, pooled,
         )
         for count in (4, 40)
     ]
-    design = Design(animals, [None, None], np.linspace(-101.1, 300, 22), 1, pooled, 0)
+    design = Design(animals, [None, None], np.linspace(-101.1, 300, 22), 1, pooled)
     found = simulated_summary(design, [2, 0, 0, 0, 300], key=1)
     np.testing.assert_allclose(found, design.observed, atol=0.05, rtol=1e-4)
     assert np.abs(simulated_summary(design, [1, 0, 0, 0, 300], 1) - design.observed).max() > 0.2
@@ -89,7 +87,24 @@ def test_without_noise_the_simulated_summary_is_the_observed_one(target, pooled,
 
 def test_a_snapshot_scores_as_many_simulated_cells_as_it_shows():
     cells = migration.Observations([0, 0, 0, 5, 9, 9], [150, 160, 170, 155, 150, 160])
-    design = Design([cells], [30], np.linspace(0, 400, 201), 1, False, 0)
+    design = Design([cells], [30], np.linspace(0, 400, 201), 1, False)
     one, two = simulated_summary(design, [0, 0, 50, 0, 300], 5).reshape(2, -1)
     assert set(one) == {0, 1}
     assert set(two) == {0, 0.5, 1}
+
+
+def test_each_simulation_hides_its_own_cells_and_starts_missed_ones_from_an_urn(target):
+    def shares_near(times, distances, total):
+        design = Design(
+            [migration.Observations(times, distances)], [total], np.array([0, 50, 99.0]), 1, False
+        )
+        simulator = Experiment(PAPER_MODELS["full"], design).in_core(Setting("full", (), (), 1))
+        return simulator.simulate(np.tile([0.0, 0, 0, 0, 1], (4000, 1)), np.arange(4000), 1)[:, 0]
+
+    # Of 10 resting cells, 4 are near, and a snapshot shows 5.
+    near = 5 * shares_near([0] * 10 + [1] * 5, [10] * 4 + [90] * 11, 10)
+    expected = 4000 * stats.hypergeom(10, 4, 5).pmf(range(5))
+    assert stats.chisquare(np.bincount(near.round().astype(int)), expected).pvalue > 1e-3
+    # The first snapshot shows one near and one far, and misses 6.
+    near = 8 * shares_near([0] * 2 + [1] * 8, [10] + [90] * 9, 8)
+    assert stats.chisquare(np.bincount(near.round().astype(int))[1:]).pvalue > 1e-3

@@ -13,7 +13,7 @@ def pick(weights, stream):
     return next(i for i, total in enumerate(itertools.accumulate(weights)) if total >= ticket)
 
 
-def propose(chances, mixtures, key):
+def propose(chances, mixtures, key, wide_share=0):
     """A mixture is (centres, weights, covariance), or a number of dimensions for the prior."""
     stream = Stream(key)
     while True:
@@ -22,6 +22,8 @@ def propose(chances, mixtures, key):
             return model, [stream.uniform() for _ in range(mixtures[model])]
         centres, weights, covariance = mixtures[model]
         centre, noise, point = centres[pick(weights, stream)], [], []
+        if wide_share and stream.uniform() < wide_share:
+            covariance = 9 * covariance
         for start, row in zip(centre, np.linalg.cholesky(covariance), strict=True):
             noise.append(stream.normal())
             point.append(start + np.dot(row[: len(noise)], noise))
@@ -31,9 +33,9 @@ def propose(chances, mixtures, key):
             return model, point
 
 
-def mixture_density(point, centres, weights, covariance):
-    kernel = stats.multivariate_normal(point, covariance)
-    return float(np.dot(weights, np.reshape(kernel.pdf(centres), -1)) / np.sum(weights))
+def mixture_density(point, centres, weights, covariance, wide_share=0):
+    narrow, wide = (stats.multivariate_normal(point, k * covariance).pdf(centres) for k in (1, 9))
+    return np.average(np.reshape(narrow + wide_share * (wide - narrow), -1), weights=weights)
 
 
 def dense_network(values, layers):

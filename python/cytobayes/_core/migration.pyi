@@ -12,7 +12,7 @@ class Law:
 
 class Wound:
     @overload
-    def __init__(self, dimensions: int, /) -> None: ...
+    def __init__(self, dimensions: int, reflecting: bool, /) -> None: ...
     @overload
     def __init__(self, planes: Floats, spacing: float, /) -> None: ...
 
@@ -25,8 +25,10 @@ class Design:
         dt: Floats,
         start: Floats,
         origins: Floats,
+        choices: Integers,
         lifetimes: Integers,
         sightings: Integers,
+        tracked: bool,
         edges: Floats,
         rows: int,
         moments: bool,

@@ -8,6 +8,11 @@ import threading
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.special import ndtri
+from sklearn.decomposition import PCA
+from sklearn.linear_model import Ridge
+from sklearn.neural_network import MLPRegressor
+from threadpoolctl import threadpool_limits
 
 from cytobayes._arguments import Floats
 from cytobayes._progress import Progress
@@ -20,6 +25,7 @@ BATCH_SIZES = (128, 128, 256, 256, 512, 1024, 2048, 4096)  # one for each epoch
 FEWEST_EXAMPLES = 200  # of a model, for its parameters to be learned
 
 # BLAS has one thread count for the whole process, and more than one thread would change its sums.
+# A limit reaches only the libraries already loaded, so all are imported above.
 _training = threading.Lock()
 os.register_at_fork(after_in_child=lambda: globals().update(_training=threading.Lock()))
 
@@ -32,8 +38,6 @@ def learn(
     progress: Progress,
 ) -> tuple[Network, Floats]:
     """The network, and each example's distance from the data under it. It overwrites `table`."""
-    from threadpoolctl import threadpool_limits
-
     state = int(np.random.SeedSequence(seed).generate_state(1)[0])
     inputs = table.results
     centre, scale = _standardise(inputs)
@@ -63,8 +67,6 @@ def _standardise(inputs: Floats) -> tuple[Floats, Floats]:
 
 def _targets(table: Harvest, sizes: Sequence[int]) -> tuple[Floats, list[slice]]:
     """Each model's parameters in a block, NaN in other models' rows; then a column per model."""
-    from scipy.special import ndtri
-
     columns, counts = [], np.bincount(table.models, minlength=len(sizes))
     for model, size in enumerate(sizes):
         if size == 0 or counts[model] < min(FEWEST_EXAMPLES, counts.max()):
@@ -90,8 +92,6 @@ def _projection(inputs: Floats, targets: Floats, blocks: list[slice], state: int
     Principal components follow what varies most. A faint direction can still be telling, so
     those that best predict powers and products of the targets are added.
     """
-    from sklearn.decomposition import PCA
-    from sklearn.linear_model import Ridge
 
     def components(table: Floats) -> Floats:
         pca = PCA(min(COMPONENTS, *table.shape), random_state=state).fit(table[:10_000])
@@ -113,8 +113,6 @@ def _projection(inputs: Floats, targets: Floats, blocks: list[slice], state: int
 def _train(
     inputs: Floats, targets: Floats, state: int, progress: Progress
 ) -> tuple[list[tuple[Floats, Floats]], Floats]:
-    from sklearn.neural_network import MLPRegressor
-
     network = MLPRegressor(
         hidden_layer_sizes=HIDDEN,
         learning_rate_init=6e-3,

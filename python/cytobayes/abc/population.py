@@ -12,6 +12,7 @@ from cytobayes._storage import storable
 from cytobayes.abc.model import Model
 
 KEEP_MODEL = 0.6  # the paper's model perturbation kernel, M
+WIDE_SHARE = 0.1  # of our perturbations, which are three times as wide
 
 # Past this many particles, a model's mixture is built on a resample of them. The weights stay
 # exact, and neither their cost for each particle nor a task's size grows with N.
@@ -61,9 +62,10 @@ class Population:
 class Proposal:
     chances: Floats  # (models,)
     mixtures: Sequence[tuple[Floats, Floats, Floats]]  # centres, weights, Cholesky factor
+    wide_share: float = 0.0
 
     def build(self) -> "_core.abc.Proposal":
-        mixtures = [_core.abc.Mixture(*arrays) for arrays in self.mixtures]
+        mixtures = [_core.abc.Mixture(*arrays, self.wide_share) for arrays in self.mixtures]
         return _core.abc.Proposal(self.chances.tolist(), mixtures)
 
 
@@ -77,7 +79,8 @@ def perturbing(population: Population, models: Sequence[Model], *, paper: bool) 
     """The next generation's proposal. A model with no particles left is proposed no more.
 
     The paper's kernel has twice each parameter's variance. Ours has the particles' covariance,
-    which follows a posterior that lies along a ridge.
+    which follows a posterior that lies along a ridge, and a heavy tail, without which one particle
+    off that ridge can outweigh all the rest.
     """
     shares = population.shares(len(models))
     alive = shares > 0
@@ -91,7 +94,7 @@ def perturbing(population: Population, models: Sequence[Model], *, paper: bool) 
             points = points[systematic_resample(weights, MOST_CENTRES, 0.5)]
             weights = np.full(MOST_CENTRES, 1 / MOST_CENTRES)
         mixtures.append((points, weights, cholesky))
-    return Proposal(chances / chances.sum(), mixtures)
+    return Proposal(chances / chances.sum(), mixtures, 0.0 if paper else WIDE_SHARE)
 
 
 def covariance(points: Floats, weights: Floats) -> Floats:

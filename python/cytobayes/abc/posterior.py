@@ -27,6 +27,7 @@ class Posterior(Result):
     weights: Floats  # which sum to 1
     priors: dict[str, Prior]  # of every parameter
     units: dict[str, str]
+    note: str = ""  # printed first
 
     @property
     def effective_sample_size(self) -> float:
@@ -98,4 +99,4 @@ class Posterior(Result):
 
     def _summary(self) -> list[Block]:
         size = f"{self.weights.size:,} particles, worth {self.effective_sample_size:,.0f}"
-        return [self.estimates(), f"From {size} independent draws."]
+        return [*filter(None, [self.note]), self.estimates(), f"From {size} independent draws."]

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from cytobayes._arguments import Floats
-from cytobayes.abc.learning import learn
 from cytobayes.abc.population import (
     Population,
     Proposal,
     covariance,
+    effective_size,
     from_prior,
     perturbing,
 )
@@ -95,6 +95,8 @@ def _learn(
     sizes = [len(model.free) for model in sampler.problem.models]
 
     def compute(number: int) -> tuple[Network, float, list[Floats]]:
+        from cytobayes.abc.learning import learn  # scikit-learn is slow to import
+
         table = sampler.unfiltered(number, proposal, Metric(observed), rows, "examples", table=True)
         seed = sampler.run.checkpoint.seed, number
         network, distances = learn(table, observed, sizes, seed, sampler.run.progress)
@@ -139,8 +141,11 @@ def _finish(sampler: Sampler, metric: Metric, particles: int, goal: float) -> No
     """Scout until one more cut would reach the final rate, and make that cut at full size."""
     _descend(sampler, metric, min(particles, SCOUTS), FINAL_RATE * 3, goal)
     last = sampler.history[-1]
-    tolerance = _next_tolerance(last, FINAL_RATE, goal)
-    proposal = perturbing(last, sampler.problem.models, paper=False)
-    sampler.generation(
-        proposal, metric, last.tolerance if tolerance is None else tolerance, particles
-    )
+    lower = _next_tolerance(last, FINAL_RATE, goal)
+    tolerance = last.tolerance if lower is None else lower
+    for _ in range(3):
+        proposal = perturbing(last, sampler.problem.models, paper=False)
+        last = sampler.generation(proposal, metric, tolerance, particles)
+        # A few heavy particles mark a tail that the scouts missed, and the next proposal covers it.
+        if effective_size(last.weights) >= particles / 5:
+            return

@@ -37,6 +37,9 @@ def add_commands(commands: Commands) -> None:
 
     parser = add_command(group, "simulate", simulate, "migration simulate --b-in 2 --out cells.csv")
     _add_design_options(parser)
+    parser.add_argument(
+        "--wound", type=_points, metavar="X,Y[,Z]", help="a point (default: a line)"
+    )
     for name, unit in UNITS.items():
         default = {**PAPER_ESTIMATE, "b_out": 0.0, "field_range": 300.0}[name]
         flag = f"--{name.replace('_', '-')}"
@@ -82,11 +85,13 @@ def simulate(options: Options) -> None:
     """Write a simulated experiment as a table that `fit` reads."""
     refuse_to_overwrite(options)
     seed = resolve_seed(options.seed)
-    parameters = {name: getattr(options, name) for name in (*UNITS, "dt")}
-    table = _simulated(options, seed=seed, **parameters).to_pandas()
+    parameters = {name: getattr(options, name) for name in (*UNITS, "dt", "wound")}
+    table = migration.simulate_experiment(**_design(options), seed=seed, **parameters).to_pandas()
     with replacing(options.out) as file:
         table.assign(simulated=True).to_csv(file, index=False, float_format="%.8g")
     print(f"Wrote {len(table):,} simulated sightings, from seed {seed}, to {options.out}")
+    if options.wound is not None:
+        print("It holds distances alone, so give the same --wound to fit it")
 
 
 def sweep(options: Options) -> None:
@@ -112,9 +117,13 @@ def compare(options: Options) -> None:
 def calibrate(options: Options) -> None:
     """Find how well a design can answer: that of the files or, with none, a planned one."""
     if options.files:
+        if planned := _design(options):
+            raise ValueError(f"--{next(iter(planned))} is for a planned design, so give no files")
         cells = _read(options.files, options)
     else:  # one fixed stand-in, so that the same command resumes
-        cells = [_simulated(options, seed=0, wound=(_wounds(options, 1))[0])]
+        cells = [
+            migration.simulate_experiment(**_design(options), wound=_wounds(options, 1)[0], seed=0)
+        ]
     settings = {"datasets": options.datasets, **_settings(options)}
     run_and_report(options, functools.partial(migration.calibrate, cells, **settings))
 
@@ -125,18 +134,17 @@ def _add_files(parser: Parser, count: str) -> None:
 
 def _add_design_options(parser: Parser) -> None:
     group = parser.add_argument_group("a simulated design")
-    group.add_argument("--cells", type=int, default=64, help="(default: 64)")
-    group.add_argument("--snapshots", type=int, default=25, help="(default: 25)")
-    group.add_argument("--interval", type=float, default=40, help="minutes (default: 40)")
+    group.add_argument("--cells", type=int, help="(default: 64)")
+    group.add_argument("--snapshots", type=int, help="(default: 25)")
+    group.add_argument("--interval", type=float, help="minutes (default: 40)")
     group.add_argument(
         "--start",
         type=float,
         nargs=2,
-        default=(0, 100),
         metavar=("NEAR", "FAR"),
         help="µm from the wound (default: 0 100)",
     )
-    group.add_argument("--tracked", action="store_true", help="cells keep their ids")
+    group.add_argument("--tracked", action="store_true", default=None, help="cells keep their ids")
 
 
 def _add_fit_options(parser: Parser) -> None:
@@ -146,7 +154,7 @@ def _add_fit_options(parser: Parser) -> None:
         action="append",
         metavar="POINTS",
         help="in µm: a point 'x,y', a line 'x,y x,y', an outline of more points, or a file of "
-        "them; once for all files, or once for each",
+        "them; once for all files, or once for each. With a minus first, write --wound=-1,2",
     )
     add("--frame-interval", type=float, metavar="MIN", help="where time is only a frame number")
     add("--pixel-size", type=float, metavar="UM", help="where lengths are in pixels")
@@ -168,8 +176,14 @@ def _add_fit_options(parser: Parser) -> None:
     )
     add("--dt", type=float, metavar="MIN", help="the longest step (default: from the data)")
     add("--bins", type=int, metavar="COUNT", help="(default: about 16)")
-    add("--total-cells", type=int, metavar="COUNT", help="if untracked, and none enter or leave")
-    add("--particles", type=int, metavar="COUNT")
+    add(
+        "--total-cells",
+        type=int,
+        nargs="+",
+        metavar="COUNT",
+        help="if untracked, and none enter or leave",
+    )
+    add("--particles", type=int, metavar="COUNT", help="(default: 4000, or 1000 to calibrate)")
     add("--tolerances", type=float, nargs="+", metavar="EPS", help="for --method paper")
     add_run_options(parser)
 
@@ -184,13 +198,18 @@ def _prior(text: str) -> tuple[str, Any]:
 
 
 def _field_range(text: str) -> float | str:
-    return text if text == "infer" else float(text)
+    try:
+        return text if text == "infer" else float(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text!r} is neither a number nor 'infer'") from None
 
 
 def _settings(options: Options) -> dict[str, Any]:
     given = {
         name: getattr(options, name) for name in FitOptions.__annotations__ if name != "priors"
     }
+    if options.total_cells and len(options.total_cells) == 1:  # for every animal
+        given["total_cells"] = options.total_cells[0]
     return {"priors": dict(options.prior)} | {k: v for k, v in given.items() if v is not None}
 
 
@@ -232,8 +251,6 @@ def _read(files: list[Path], options: Options) -> list[migration.Observations]:
     return animals
 
 
-def _simulated(options: Options, **parameters: Any) -> migration.Observations:
-    design = options.cells, options.snapshots, options.interval
-    return migration.simulate_experiment(
-        *design, start=options.start, tracked=options.tracked, **parameters
-    )
+def _design(options: Options) -> dict[str, Any]:
+    names = "cells", "snapshots", "interval", "start", "tracked"
+    return {name: value for name in names if (value := getattr(options, name)) is not None}

@@ -18,16 +18,18 @@ def mixture_log_density(
     weights: ArrayLike,
     covariance: ArrayLike,
     *,
+    wide_share: float = 0.0,
     threads: int | None = None,
     out: Floats | None = None,
 ) -> Floats:
     """The log density at `points` of normals with one covariance: the weights' denominator.
 
     `points` is (count, dimensions), `centres` is (particles, dimensions) and `weights` is
-    (particles,). More than 13 standard deviations from every centre, the density levels off.
+    (particles,). `wide_share` of each normal is three times as wide.
+    More than 13 standard deviations from every centre, the density levels off.
     """
     where = real_array("points", points, ndim=2, least=-_LARGEST, most=_LARGEST)
-    mixture, size = _mixture(centres, weights, covariance)
+    mixture, size = _mixture(centres, weights, covariance, wide_share)
     if where.shape[1] != size:
         raise ValueError(f"points has {where.shape[1]} columns but centres has {size}")
     with output(out, where.shape[:1], np.float64, where) as (buffer, result):
@@ -41,12 +43,13 @@ def propose(
     weights: ArrayLike,
     covariance: ArrayLike,
     *,
+    wide_share: float = 0.0,
     seed: int | None = None,
     threads: int | None = None,
     out: Floats | None = None,
 ) -> Floats:
     """Draws from that mixture within the unit cube of prior quantiles, (count, dimensions)."""
-    mixture, size = _mixture(centres, weights, covariance)
+    mixture, size = _mixture(centres, weights, covariance, wide_share)
     with output(out, (whole_number("count", count), size), np.float64) as (buffer, result):
         proposal = _core.abc.Proposal([1.0], [mixture])
         if not proposal.draw(resolve_seed(seed), buffer, resolve_threads(threads)):
@@ -55,7 +58,7 @@ def propose(
 
 
 def _mixture(
-    centres: ArrayLike, weights: ArrayLike, covariance: ArrayLike
+    centres: ArrayLike, weights: ArrayLike, covariance: ArrayLike, wide_share: float
 ) -> tuple["_core.abc.Mixture", int]:
     means = real_array("centres", centres, ndim=2, least=-_LARGEST, most=_LARGEST)
     shares = real_array("weights", weights, ndim=1, least=0, most=_LARGEST)
@@ -73,7 +76,9 @@ def _mixture(
     except np.linalg.LinAlgError:
         raise ValueError("covariance must be positive definite") from None
     number("the least spread in covariance", cholesky.diagonal().min(), least=1 / _LARGEST)
-    return _core.abc.Mixture(means, shares / total, cholesky), size
+    return _core.abc.Mixture(
+        means, shares / total, cholesky, number("wide_share", wide_share, least=0, most=1)
+    ), size
 
 
 def dense_network(

@@ -45,7 +45,7 @@ def simulate_cells(
     if table.shape[1] != len(PAPER_PARAMETERS):
         raise ValueError(f"parameters has {table.shape[1]} columns, but needs {PAPER_PARAMETERS}")
     law = paper_law("full")
-    wound = _core.migration.Wound(whole_number("dimensions", dimensions, least=1, most=3))
+    wound = _core.migration.Wound(whole_number("dimensions", dimensions, least=1, most=3), False)
     named = dict(zip(PAPER_PARAMETERS, table.T, strict=True))
     return run_paths(law, wound, radial_places(start), times, named, dt, seed, threads, out)
 

@@ -17,9 +17,9 @@ from cytobayes.abc.fitting import drive
 from cytobayes.abc.population import from_prior
 from cytobayes.abc.sampler import Run, Sampler
 from cytobayes.abc.stage import Metric
-from cytobayes.migration.fitting import infer
+from cytobayes.migration.fitting import infer, plan_like_fit
 from cytobayes.migration.observations import Observations, as_animals
-from cytobayes.migration.plan import Options, Plan, make_plan
+from cytobayes.migration.plan import Options, Plan
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -112,11 +112,12 @@ def calibrate(
 ) -> Calibration:
     """Fit `datasets` experiments with the design of `cells`, each simulated from the priors.
 
-    The models take turns as the truth. `options` are those of `fit`, and the priors stay as given.
+    The models take turns as the truth. `options` are those of `fit`, but with 1000 particles unless
+    given. The priors are never rescaled, and no untracked cell enters or leaves the field.
     Before an experiment, `simulate_experiment` makes a stand-in for `cells`.
     """
     options.setdefault("particles", 1000)
-    plan = make_plan(as_animals("cells", cells), **options)
+    plan = plan_like_fit(as_animals("cells", cells), options)
     count = whole_number("datasets", datasets, least=len(plan.models), most=100_000)
 
     def compute(run: Run) -> Calibration:
@@ -159,7 +160,7 @@ def _sent_trial(plan: bytes, seed: int, index: int, threads: int | None) -> Tria
 def _trial(plan: Plan, seed: int, index: int, threads: int | None) -> Trial:
     own_seed = int(np.random.SeedSequence([seed, index]).generate_state(1, np.uint64)[0])
     run = Run(Checkpoint(None, {}, own_seed), threads, None, Progress(False))
-    design = plan.design(own_seed, pooled=plan.method == "learned")
+    design = plan.design(pooled=plan.method == "learned")
     problem = plan.problem(design)
     model = problem.models[index % len(problem.models)]
 

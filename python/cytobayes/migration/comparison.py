@@ -12,9 +12,10 @@ from cytobayes._result import Block, Result, Table, rounded
 from cytobayes._storage import storable
 from cytobayes.abc.fitting import drive
 from cytobayes.abc.sampler import Run
-from cytobayes.migration.fitting import fit_groups
+from cytobayes.migration.fitting import fit_groups, plan_like_fit
+from cytobayes.migration.models import DRIFTS
 from cytobayes.migration.observations import Observations, as_animals
-from cytobayes.migration.plan import Options, make_plan
+from cytobayes.migration.plan import Options
 from cytobayes.migration.results import Fit
 
 if TYPE_CHECKING:
@@ -23,7 +24,6 @@ if TYPE_CHECKING:
     from cytobayes.report import Report
 
 DRAWS = 20_000
-_ZERO_WHEN_ABSENT = ("b_in", "b_out")
 
 
 @storable("migration.Comparison")
@@ -32,6 +32,10 @@ class Comparison(Result):
     names: tuple[str, str]
     fits: tuple[Fit, Fit]
     differences: dict[str, Floats]  # equally weighted draws of the first group less the second
+
+    @property
+    def cannot_tell(self) -> bool:
+        return any(fit.cannot_tell for fit in self.fits)
 
     def interval(self, parameter: str) -> tuple[float, float]:
         """The 90% credible interval of the difference."""
@@ -64,7 +68,7 @@ class Comparison(Result):
     def _summary(self) -> list[Block]:
         groups = zip(self.names, self.fits, strict=True)
         warnings: list[Block] = [f"{name}: {text}" for name, fit in groups for text in fit.warnings]
-        if any(fit.cannot_tell for fit in self.fits):
+        if self.cannot_tell:
             return warnings
         rows, findings = [], []
         for name, draws in self.differences.items():
@@ -105,7 +109,7 @@ def compare(
         raise ValueError(f"names must name the two groups, not {names!r}")
     labels = str(names[0]), str(names[1])
     ours, theirs = as_animals("first", first), as_animals("second", second)
-    plan = make_plan(ours + theirs, **options)
+    plan = plan_like_fit(ours + theirs, options)
 
     def compute(run: Run) -> Comparison:
         halves = slice(len(ours)), slice(len(ours), None)
@@ -125,7 +129,7 @@ def compare(
 def _draw(fit: Fit, name: str, rng: np.random.Generator) -> Floats | None:
     values, weights = [], []
     for model, posterior in fit.posteriors.items():
-        if name in posterior.samples or (name in _ZERO_WHEN_ABSENT and name in posterior.priors):
+        if name in posterior.samples or (name in DRIFTS and name in posterior.priors):
             values.append(posterior.values(name))
             weights.append(posterior.weights * fit.model_probabilities[model])
     chances = np.concatenate(weights)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import starmap
 from typing import Any
 
 import numpy as np
@@ -26,9 +27,10 @@ class Layout:
     times: Floats  # (snapshots,)
     places: Floats  # (cells, 2)
     origins: Floats  # (cells,)
+    choices: Integers  # (cells,): for one that the first snapshot missed, the cells it may start on
     lifetimes: Integers  # (cells, 2): first and last snapshot
     snapshots: Integers  # (sightings,), as are the rest
-    cells: Integers
+    cells: Integers  # 0 without tracks
     values: Floats  # a distance or, on a track, its change since the cell appeared
     ages: Floats  # minutes since the cell appeared
 
@@ -41,29 +43,34 @@ def measured(animal: Observations) -> Floats:
     return np.delete(animal.distances - animal.distances[first][track], first)
 
 
-def lay_out(animal: Observations, total_cells: int | None, rng: np.random.Generator) -> Layout:
+def lay_out(animal: Observations, total_cells: int | None) -> Layout:
     times, snapshot, counts = animal.snapshots()
     origins: Floats
+    first: Integers
+    later: Integers
+    cells: Integers
+    choices: Integers
     if animal.tracks is None:
         total = total_cells or int(counts.max())
-        # Cells that the first snapshot missed start where one that it shows does.
-        first = np.sort(np.resize(rng.permutation(counts[0]), total))
+        missed = np.arange(total) >= counts[0]
+        first, choices = np.arange(total) * ~missed, np.arange(total) * missed
         origins, lifetimes = np.zeros(total), np.tile([0, times.size - 1], (total, 1))
         later = np.flatnonzero(snapshot)
-        # Where a snapshot shows fewer cells, as many simulated ones are scored.
-        cells = np.concatenate([rng.permutation(total)[:count] for count in counts[1:]])
+        cells = np.zeros_like(later)
     else:
         first, track = animal.track_starts()
         origins, lifetimes = animal.distances[first], np.tile(snapshot[first, None], 2)
         np.maximum.at(lifetimes[:, 1], track, snapshot)
         later = np.delete(np.arange(track.size), first)
-        cells = track[later]
+        cells, choices = track[later], np.zeros_like(first)
     if isinstance(animal.wound, wounds.Outline):
         places = np.asarray(animal.positions)[first] - animal.wound.centre
     else:
         places = np.column_stack([animal.distances[first], np.zeros(first.size)])
     ages = (animal.times[later] - times[lifetimes[cells, 0]]).round(6)
-    return Layout(times, places, origins, lifetimes, snapshot[later], cells, measured(animal), ages)
+    return Layout(
+        times, places, origins, choices, lifetimes, snapshot[later], cells, measured(animal), ages
+    )
 
 
 class Design:
@@ -80,10 +87,9 @@ class Design:
         edges: Floats,
         dt: float,
         pooled: bool,
-        seed: int,
+        reflecting: bool = False,
     ) -> None:
-        rng = np.random.default_rng(seed)
-        parts = [lay_out(a, total, rng) for a, total in zip(animals, total_cells, strict=True)]
+        parts = [lay_out(a, total) for a, total in zip(animals, total_cells, strict=True)]
         snapshots_before = np.cumsum([0, *(part.times.size for part in parts)])
         cells_before = np.cumsum([0, *(part.origins.size for part in parts)])
 
@@ -110,15 +116,17 @@ class Design:
                 f"{MOST_CELL_STEPS:,}: raise dt, or fit fewer cells"
             )
         sightings = np.column_stack([snapshots, rows, joined("cells", cells_before)])
-        self._wounds = [animal.wound for animal in animals]
+        self._wounds = [(animal.wound, reflecting) for animal in animals]
         self._arguments = (
             np.repeat(np.arange(len(parts)), np.diff(snapshots_before)),
             steps,
             lengths,
             joined("places"),
             joined("origins"),
+            joined("choices"),
             lifetimes,
             sightings[np.lexsort(sightings.T[::-1])].astype(np.int32),
+            animals[0].tracks is not None,
             edges[1:-1],
             sizes.size,
             pooled,
@@ -126,7 +134,7 @@ class Design:
 
     @cached_property
     def in_core(self) -> "_core.migration.Design":
-        return _core.migration.Design(list(map(wounds.in_core, self._wounds)), *self._arguments)
+        return _core.migration.Design(list(starmap(wounds.in_core, self._wounds)), *self._arguments)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "in_core"}

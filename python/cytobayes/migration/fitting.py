@@ -1,8 +1,10 @@
 """Fits the migration models to observations."""
 
+import inspect
 import math
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
+from dataclasses import replace
 from typing import Any
 
 from numpy.typing import ArrayLike
@@ -14,13 +16,14 @@ from cytobayes.abc.model import Problem
 from cytobayes.abc.results import conclude
 from cytobayes.abc.sampler import Run, Sampler
 from cytobayes.migration import checks
-from cytobayes.migration.models import PAPER_MODELS, Model
+from cytobayes.migration.models import DRIFTS, PAPER_MODELS, Model
 from cytobayes.migration.observations import Observations, as_animals
 from cytobayes.migration.open_field import may_be_open, seems_open
-from cytobayes.migration.plan import Plan, make_plan
+from cytobayes.migration.plan import WIDENING, Options, Plan, make_plan
 from cytobayes.migration.results import Fit
 
-MOST_WIDENINGS = 5
+MOST_RESCALINGS = 5
+FAR_SLOWER = 0.005  # a diffusivity below this share of its default prior
 
 
 def fit(
@@ -47,7 +50,7 @@ def fit(
         cells: One animal's observations, or a list of several that share the parameters.
         models: Of "diffusion", "inward", "full" and your own; or a dict of prior probabilities.
         priors: By parameter, a range, a fixed value or a frozen scipy.stats distribution. The
-            defaults are the paper's, and the learned method widens any that the data outrun.
+            defaults are the paper's, and the learned method rescales any that do not suit.
         method: "learned" summaries, or the "paper"'s distance and schedule.
         field_range: L in eq. 7, in µm: a number, a prior or "infer". By default, the furthest cell.
         dt: The longest step of a simulation, in minutes.
@@ -72,20 +75,43 @@ def fit(
     return drive(lambda run: fit_groups([plan], run)[0], plan.fingerprint(), *options)
 
 
+def plan_like_fit(animals: tuple[Observations, ...], options: Options) -> Plan:
+    """A plan with the defaults of `fit`."""
+    known = Options.__annotations__
+    if unknown := [name for name in options if name not in known]:
+        raise ValueError(f"{unknown[0]} is not an option; they are {[*known]}")
+    defaults = inspect.signature(fit).parameters
+    given: dict[str, Any] = {name: options.get(name, defaults[name].default) for name in known}
+    return make_plan(animals, **given)
+
+
 def fit_groups(plans: Sequence[Plan], run: Run) -> list[Fit]:
-    """A fit of each plan, under the same priors: wide enough for all of them."""
-    for attempt in range(MOST_WIDENINGS + 1):
+    """A fit of each plan, under the same priors, with the default ones scaled to suit them all."""
+    for _ in range(MOST_RESCALINGS):
         fits = [_fit_once(plan, run) for plan in plans]
-        outrun = {
-            name
-            for fit in fits
-            for model, name, _ in checks.pressed_bounds(fit)
-            if plans[0].method == "learned" and plans[0].can_widen(model, name)
-        }
-        if not outrun or attempt == MOST_WIDENINGS:
-            break
-        plans = [plan.widen(outrun) for plan in plans]
-    return fits
+        factors = _widening(plans[0], fits) or _narrowing(plans[0], fits)
+        if not factors:
+            return fits
+        plans = [plan.rescale(factors) for plan in plans]
+    return [_fit_once(plan, run) for plan in plans]
+
+
+def _widening(plan: Plan, fits: Sequence[abc.Fit]) -> dict[str, float]:
+    pressed = [bound for fit in fits for bound in checks.pressed_bounds(fit)]
+    return {name: WIDENING for model, name, _ in pressed if plan.can_rescale(model, name)}
+
+
+def _narrowing(plan: Plan, fits: Sequence[Fit]) -> dict[str, float]:
+    """Under priors made for neutrophils, the drift of far slower cells is too small to credit."""
+    if plan.rescaled or len(plan.models) == 1 or all(fit.directed for fit in fits):
+        return {}
+    highest = max(float(fit.posterior().quantile("diffusivity", 0.99)) for fit in fits)
+    share = max(highest / plan.upper("diffusivity"), 1e-8)
+    if share > FAR_SLOWER or not plan.can_rescale(fits[0].best_model, "diffusivity"):
+        return {}
+    # As under a change in the unit of length.
+    factors = {"diffusivity": WIDENING * share} | dict.fromkeys(DRIFTS, (WIDENING * share) ** 0.5)
+    return {name: factor for name, factor in factors.items() if plan.can_rescale("full", name)}
 
 
 def infer(plan: Plan, problem: Problem, observed: Floats, run: Run, blind: bool = False) -> abc.Fit:
@@ -99,8 +125,8 @@ def infer(plan: Plan, problem: Problem, observed: Floats, run: Run, blind: bool 
 
 def _fit_once(plan: Plan, run: Run) -> Fit:
     learned = plan.method == "learned"
-    pooled = plan.design(run.checkpoint.seed, pooled=True)
-    design = pooled if learned else plan.design(run.checkpoint.seed, pooled=False)
+    pooled = plan.design(pooled=True)
+    design = pooled if learned else plan.design(pooled=False)
     doubtful = [
         a for a, total in zip(plan.animals, plan.total_cells, strict=True) if may_be_open(a, total)
     ]
@@ -108,13 +134,16 @@ def _fit_once(plan: Plan, run: Run) -> Fit:
 
     def attempt(blind: bool) -> tuple[abc.Fit, checks.PredictiveCheck]:
         found = infer(plan, plan.problem(design), design.observed, run, blind)
+        if blind:
+            note = "The data cannot tell, so this is only the prior."
+            posteriors = {name: replace(p, note=note) for name, p in found.posteriors.items()}
+            found = replace(found, posteriors=posteriors)
         return found, checks.predictive_check(found, plan, pooled, run)
 
     found, check = attempt(blind=learned and open_field)
     if doubtful and not open_field and check.p_value < checks.POOR_FIT:
         # Counts vary, and no closed population explains the data, unless its priors are at fault.
-        pressed = checks.pressed_bounds(found)
-        open_field = not any(plan.can_widen(model, name) for model, name, _ in pressed)
+        open_field = not _widening(plan, [found])
         if learned and open_field:
             found, check = attempt(blind=True)
     return Fit(**vars(found), animals=plan.animals, check=check, open_field=open_field)

@@ -7,6 +7,7 @@ from cytobayes._result import Block, Table
 from cytobayes.abc import Prior
 from cytobayes.migration.models import PAPER_MODELS
 from cytobayes.migration.observations import Observations
+from cytobayes.migration.wounds import Line
 
 _ALWAYS = (
     "Holmes GR, Anderson SR, Dixon G, Renshaw SA, Kadirkamanathan V. "
@@ -70,8 +71,10 @@ def methods(
         f"{', '.join(f'{edge:.4g}' for edge in edges)} µm and both ends open. {compared} "
         "Intervals are equal-tailed, and Bayes factors are worded on Jeffreys' scale."
     )
-    for name in settings["widened"]:
-        paragraph += f" The default prior of {name} was widened, since the data outran it."
+    if settings["reflecting"] and any(isinstance(a.wound, Line | None) for a in animals):
+        paragraph += " No cells gathered exactly on the wound's line, so it reflected them."
+    for name in settings["rescaled"]:
+        paragraph += f" The default prior of {name} was rescaled to suit the data."
     rows = [
         (model, name, prior.description)
         for model, own in priors.items()

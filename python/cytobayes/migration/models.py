@@ -19,6 +19,7 @@ DEFAULT_PRIORS = {
     "diffusivity": (0.0, 200.0),  # D in eq. 6
     "depletion": (0.0, 0.1),  # lambda in eq. 7
 }
+DRIFTS = ("b_in", "b_out")
 UNITS = {
     "b_in": "µm/min",
     "b_out": "µm/min",
@@ -47,6 +48,9 @@ class Model:
     def __post_init__(self) -> None:
         if not callable(self.law):
             raise ValueError(f"law must be a function, not {self.law!r}")
+        for argument in ("priors", "states", "units"):
+            if not isinstance(getattr(self, argument), Mapping):
+                raise ValueError(f"{argument} must be a dict, not {getattr(self, argument)!r}")
         number("the number of states", len(self.states), most=_core.migration.MOST_STATES)
         for state, first in self.states.items():
             number(f"state {state}", first, least=-LARGEST, most=LARGEST)

@@ -5,12 +5,18 @@ import numpy as np
 from cytobayes._arguments import Floats, Integers
 from cytobayes.migration.observations import Observations
 
+_STEADY = 0.98  # of the largest count, on average
 _LEAST_CHANGE = 0.2  # in a cumulative histogram, for a population to have visibly moved
 
 
 def may_be_open(animal: Observations, total_cells: int | None) -> bool:
-    """Tracks, a stated total and a constant count each rule it out."""
-    return animal.tracks is None and total_cells is None and bool(np.ptp(animal.snapshots()[2]))
+    """Tracks, a stated total and an all but constant count each rule it out."""
+    counts = animal.snapshots()[2]
+    return (
+        animal.tracks is None
+        and total_cells is None
+        and bool(counts.mean() < _STEADY * counts.max())
+    )
 
 
 def seems_open(animal: Observations) -> bool:

@@ -55,7 +55,7 @@ class Sweep(Result):
         pairs = zip(self.least_outward.tolist(), self.bayes_factors, strict=True)
         header = "least b_out (µm/min)", "inward against full", "on Jeffreys' scale"
         table = Table(header, [(least, f.figure, f.wording) for least, f in pairs])
-        return [*self.fit.warnings, table]
+        return [*self.fit.warnings] if self.fit.cannot_tell else [*self.fit.warnings, table]
 
 
 def can_sweep(fit: Fit) -> bool:

@@ -19,6 +19,7 @@ from cytobayes.kernels.migration import LARGEST, LEAST, bin_edges
 from cytobayes.migration.design import Design, Experiment, measured
 from cytobayes.migration.models import DEFAULT_PRIORS, PAPER_MODELS, UNITS, AnyModel, Model
 from cytobayes.migration.observations import Observations
+from cytobayes.migration.wounds import Line
 
 DEFAULT_BINS, MOST_BINS, MOST_CELLS = 16, 200, 1_000_000
 WIDENING = 4.0
@@ -50,7 +51,8 @@ class Plan:
     edges: Floats
     particles: int
     tolerances: Tolerances
-    widened: Mapping[str, float] = field(default_factory=dict)  # default priors' new upper ends
+    reflecting: bool  # whether a straight wound reflects cells, where eq. 6 stops them
+    rescaled: Mapping[str, float] = field(default_factory=dict)  # default priors' new upper ends
 
     def priors(self, model: AnyModel) -> dict[str, Prior]:
         own = model.priors if isinstance(model, Model) else {}
@@ -63,27 +65,33 @@ class Plan:
             elif name in own:
                 given = own[name]
             else:
-                given = 0, self.widened.get(name, DEFAULT_PRIORS[name][1])
+                given = 0, self.upper(name)
             priors[name] = _prior(name, given)
         return priors
 
-    def can_widen(self, model: str, name: str) -> bool:
+    def upper(self, name: str) -> float:
+        """The top of a default prior."""
+        return self.rescaled.get(name, DEFAULT_PRIORS[name][1])
+
+    def can_rescale(self, model: str, name: str) -> bool:
         """Only a default prior is ours to change, and depletion means nothing past 1 / dt."""
         own = [m.priors for m in self.models if m.name == model and isinstance(m, Model)]
         if name not in DEFAULT_PRIORS or any(name in given for given in (self.chosen_priors, *own)):
             return False
-        upper = self.widened.get(name, DEFAULT_PRIORS[name][1])
-        return upper * WIDENING <= (1 / self.dt if name == "depletion" else LARGEST)
+        ceiling = 1 / self.dt if name == "depletion" else LARGEST
+        return self.method == "learned" and self.upper(name) * WIDENING <= ceiling
 
-    def widen(self, names: set[str]) -> Self:
-        uppers = {n: WIDENING * self.widened.get(n, DEFAULT_PRIORS[n][1]) for n in sorted(names)}
-        return replace(self, widened={**self.widened, **uppers})
+    def rescale(self, factors: Mapping[str, float]) -> Self:
+        uppers = {
+            name: float(f"{self.upper(name) * factors[name]:.2g}") for name in sorted(factors)
+        }
+        return replace(self, rescaled={**self.rescaled, **uppers})
 
     def for_animals(self, which: slice) -> Self:
         return replace(self, animals=self.animals[which], total_cells=self.total_cells[which])
 
-    def design(self, seed: int, pooled: bool) -> Design:
-        return Design(self.animals, self.total_cells, self.edges, self.dt, pooled, seed)
+    def design(self, pooled: bool) -> Design:
+        return Design(self.animals, self.total_cells, self.edges, self.dt, pooled, self.reflecting)
 
     def problem(self, design: Design) -> Problem:
         models = [
@@ -106,7 +114,8 @@ class Plan:
             "total_cells": self.total_cells,
             "particles": self.particles,
             "tolerances": self.tolerances,
-            "widened": dict(self.widened),
+            "reflecting": self.reflecting,
+            "rescaled": dict(self.rescaled),
         }
 
     def fingerprint(self) -> dict[str, Any]:
@@ -123,15 +132,15 @@ class Plan:
 def make_plan(
     animals: tuple[Observations, ...],
     *,
-    models: Sequence[str | Model] | Mapping[Any, float] = tuple(PAPER_MODELS),
-    priors: Mapping[str, Any] | None = None,
-    method: str = "learned",
-    field_range: Any = None,
-    dt: float | None = None,
-    bins: int | ArrayLike | None = None,
-    total_cells: int | Sequence[int | None] | None = None,
-    particles: int = 4000,
-    tolerances: ArrayLike | None = None,
+    models: Any,
+    priors: Any,
+    method: str,
+    field_range: Any,
+    dt: float | None,
+    bins: Any,
+    total_cells: Any,
+    particles: int,
+    tolerances: Any,
 ) -> Plan:
     if len({animal.tracks is None for animal in animals}) > 1:
         raise ValueError("cells must have tracks in every animal, or in none")
@@ -150,6 +159,7 @@ def make_plan(
         _edges(animals, bins),
         check_particles(particles),
         check_tolerances("pilot" if method == "paper" and tolerances is None else tolerances),
+        method == "learned" and not _gather_on_the_line(animals),
     )
     for model in candidates:
         plan.priors(model)  # so that a bad one is refused now
@@ -202,6 +212,18 @@ def _default_step(animals: Sequence[Observations]) -> float:
     return float(min(np.clip(1, duration / 1000, duration / 25), usual_gap))
 
 
+def _gather_on_the_line(animals: Sequence[Observations]) -> bool:
+    """Eq. 6 leaves cells that reach a straight wound exactly on it.
+
+    Real ones may cross it or turn back instead, and the missing pile would read as outward drift.
+    """
+    lines = [a for a in animals if a.wound is None or isinstance(a.wound, Line)]
+    distances = np.concatenate([[], *(a.distances[a.times > a.times[0]] for a in lines)])
+    # Rounding puts cells on the line too, but fewer than one step away from it.
+    nearest = distances.min(where=distances > 0, initial=np.inf)
+    return bool((distances == 0).sum() > 2 * (distances == nearest).sum())
+
+
 def _edges(animals: Sequence[Observations], bins: Any) -> Floats:
     if bins is not None and not isinstance(bins, numbers.Real):
         edges = bin_edges("bins", bins).copy()
@@ -222,7 +244,9 @@ def _edges(animals: Sequence[Observations], bins: Any) -> Floats:
 
 
 def _total_cells(animals: Sequence[Observations], given: Any) -> tuple[int | None, ...]:
-    totals = given if isinstance(given, list | tuple) else [given] * len(animals)
+    totals: Any = given.tolist() if isinstance(given, np.ndarray) else given
+    if not isinstance(totals, list | tuple):
+        totals = [totals] * len(animals)
     if len(totals) != len(animals):
         raise ValueError(f"total_cells has {len(totals)} entries for {len(animals)} animals")
     for animal, total in zip(animals, totals, strict=True):

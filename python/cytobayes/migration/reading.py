@@ -11,6 +11,8 @@ from cytobayes.migration.readers import read_sightings
 from cytobayes.migration.readers.positions import name_of
 from cytobayes.migration.wounds import Point, as_wound
 
+_LEAST_KEPT = 0.75  # of the sightings, when tracks are cut where they split
+
 
 def read(
     source: Any,
@@ -81,7 +83,12 @@ def _until_they_split(table: pd.DataFrame) -> "pd.Series[Any]":
     doubled = table["time"].where(table.duplicated(["track", "time"]))
     split = doubled.groupby(table["track"]).transform("min")
     whole = table["track"].mask(table["time"] >= split)
-    return whole if whole.notna().any() else table["track"]
+    if whole.count() < _LEAST_KEPT * table["track"].count():
+        raise ValueError(
+            f"{table['track'][split.notna()].nunique()} tracks hold two spots at once, so "
+            "they split, or their ids are reused: add an animal column, or ignore the tracks"
+        )
+    return whole
 
 
 def _implied_point(positions: Floats, distances: Floats) -> Point | None:

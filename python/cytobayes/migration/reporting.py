@@ -19,19 +19,20 @@ from cytobayes.report import Illustration, Report, new_figure
 
 
 def fit_report(fit: Fit) -> Report:
-    priors = {name: posterior.priors for name, posterior in fit.posteriors.items()}
     return Report(
         title="Do these cells move with direction, or at random?",
         answer=fit.headline(),
         illustrations=[] if fit.cannot_tell else _fit_figures(fit),
         diagnostics=_diagnostics(fit),
-        methods=methods(fit.animals, fit.settings, priors, fit.seed, fit.version),
+        methods=_methods(fit),
         references=references(fit.settings),
         tables={} if fit.cannot_tell else _fit_tables(fit),
     )
 
 
 def sweep_report(sweep: Sweep) -> Report:
+    if sweep.fit.cannot_tell:
+        return fit_report(sweep.fit)
     return replace(
         fit_report(sweep.fit),
         title="How much outward drift do the data allow?",
@@ -51,22 +52,23 @@ def comparison_report(comparison: Comparison) -> Report:
     for order, name, fit in zip(
         ("first", "second"), comparison.names, comparison.fits, strict=True
     ):
-        priors = {model: posterior.priors for model, posterior in fit.posteriors.items()}
         diagnostics += [f"Group: {name}.", *fit.headline(), *_diagnostics(fit)]
         described += [
             f"Group: {name}.",
-            *methods(fit.animals, fit.settings, priors, fit.seed, fit.version),
+            *_methods(fit),
         ]
         tables |= {f"{order}_{key}": table for key, table in _fit_tables(fit).items()}
     described.append("Differences are between independent draws from the two groups' posteriors.")
     return Report(
         title=f"How does {first} differ from {second}?",
         answer=comparison._summary(),
-        illustrations=[Illustration("differences", caption, figure)],
+        illustrations=[]
+        if comparison.cannot_tell
+        else [Illustration("differences", caption, figure)],
         diagnostics=diagnostics,
         methods=described,
         references=references(comparison.fits[0].settings),
-        tables=tables,
+        tables={} if comparison.cannot_tell else tables,
     )
 
 
@@ -103,6 +105,11 @@ def calibration_report(calibration: Calibration) -> Report:
         references=references(settings),
         tables={"trials": calibration.to_pandas()},
     )
+
+
+def _methods(fit: Fit) -> list[Block]:
+    priors = {name: posterior.priors for name, posterior in fit.posteriors.items()}
+    return methods(fit.animals, fit.settings, priors, fit.seed, fit.version)
 
 
 def _panels(items: Iterable[Any], draw: Callable[[Any, Axes], object], across: int = 4) -> Any:

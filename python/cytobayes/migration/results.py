@@ -23,7 +23,7 @@ _MEANINGS = {
     "inward": "towards the wound while their receptors last, and otherwise at random",
     "full": "towards the wound while their receptors last, with a drift away from it too",
 }
-_FEW_PARTICLES = 100
+_FEW_PARTICLES, _NEGLIGIBLE_ODDS = 100, 0.1
 
 
 @storable("migration.Fit")
@@ -67,6 +67,11 @@ class Fit(abc.Fit):
         for model, name, bound in checks.pressed_bounds(self):
             end = f"its prior's bound of {bound:g}" if math.isfinite(bound) else "its prior's tail"
             found.append(f"In the {model} model, {name} presses on {end}: widen that prior.")
+        for model, odds in self._odds().items():
+            if not self._alive(model) and odds > _NEGLIGIBLE_ODDS:
+                found.append(
+                    f"The {model} model has no particles left, but is not ruled out: use more."
+                )
         if (size := self.posterior().effective_sample_size) < _FEW_PARTICLES:
             found.append(f"The estimates rest on only {size:.0f} effective particles: use more.")
         return [*found, *self._early_stop()]
@@ -95,8 +100,8 @@ class Fit(abc.Fit):
         )
         factor = self.bayes_factor(best, runner_up)
         text = (
-            f"The most probable model is {best}: cells move "
-            f"{meaning}. Against {runner_up}, its Bayes factor is {factor.figure}, "
+            f"The most probable model is {best}: cells move {meaning}. "
+            f"Against {runner_up}, its Bayes factor is {factor.figure}, "
             f"which is {factor.wording}."
         )
         if "diffusion" not in probabilities:
@@ -107,10 +112,10 @@ class Fit(abc.Fit):
             None: "These data do not settle whether the cells move with direction",
         }[self.directed]
         least, most = self._drift_odds()
-        drift = _percent(least / (1 + least))
-        if probabilities["diffusion"] == 0 and least <= 99:
-            drift = f"over {drift}"
-        elif probabilities["diffusion"] == 1:
+        drift = f"{least / (1 + least):.0%}"
+        if probabilities["diffusion"] == 0 or least > 99:
+            drift = f"over {min(0.99, least / (1 + least)):.0%}"
+        elif probabilities["diffusion"] == 1 or most < 0.01:
             drift = f"under {max(0.01, most / (1 + most)):.0%}"
         return f"{verdict}: the probability of a drift is {drift}. {text}"
 
@@ -133,8 +138,8 @@ class Fit(abc.Fit):
             f"{reach_text}, {self.bins.size - 1} bins from {self.bins[0]:g} to "
             f"{self.bins[-1]:g} µm, seed {self.seed}."
         )
-        for name, upper in self.settings["widened"].items():
-            text += f" The data outran the default prior of {name}, so it now reaches {upper:g}."
+        for name, upper in self.settings["rescaled"].items():
+            text += f" To suit the data, the default prior of {name} now reaches {upper:g}."
         return text
 
     def headline(self) -> list[Block]:
@@ -165,14 +170,7 @@ class Fit(abc.Fit):
 
     def _summary(self) -> list[Block]:
         checked = "" if self.cannot_tell else f"{self.check}. "
-        return [*self.headline(), checked + self.describe_settings()]
-
-
-def _percent(probability: float) -> str:
-    return (
-        "over 99%"
-        if probability > 0.99
-        else "under 1%"
-        if probability < 0.01
-        else f"{probability:.0%}"
-    )
+        data = (
+            self.animals[0].describe() if len(self.animals) == 1 else f"{len(self.animals)} animals"
+        )
+        return [*self.headline(), f"From {data}.", checked + self.describe_settings()]

@@ -132,10 +132,10 @@ def as_wound(given: Any) -> Wound:
     return Line(points) if len(points) <= points.shape[1] else Outline(points)
 
 
-def in_core(wound: Wound | None) -> "_core.migration.Wound":
+def in_core(wound: Wound | None, reflecting: bool = False) -> "_core.migration.Wound":
     if isinstance(wound, Outline):
         return _core.migration.Wound(*wound.grid)
-    return _core.migration.Wound(wound.axes if isinstance(wound, Point) else 1)
+    return _core.migration.Wound(wound.axes if isinstance(wound, Point) else 1, reflecting)
 
 
 def describe(wound: Wound | None) -> str:
