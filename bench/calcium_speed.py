@@ -1,6 +1,6 @@
 """The calcium sampler's speed: whole fits, mixing beside plain Gibbs, OASIS, and the hot steps.
 
-python bench/calcium_speed.py [fits] [large] [mixing] [deconvolution] [steps]
+python bench/calcium_speed.py [fits] [large] [mixing] [deconvolution] [short_traces] [steps]
 """
 
 import functools
@@ -17,7 +17,10 @@ from cytobayes import _core, calcium, kernels
 from cytobayes.calcium.diagnostics import effective_size, rhat
 from cytobayes.calcium.problem import make_problem
 from cytobayes.calcium.start import first_state
+from migration_kernels import peak_multiplies
 from timing import afresh, fastest, peak_mb, show
+
+FILTER_MULTIPLIES = 30  # for one neuron and frame, fused or not, as the source asks for them
 
 
 def once(job):
@@ -151,12 +154,30 @@ def deconvolution():
     }
     rows = []
     for name, method in methods.items() if neurons else ():
-        found = [method(neurons[0])][:0]  # loads its libraries
+        method(neurons[0])  # loads its libraries
+        found = []
         seconds = once(lambda: found.extend(map(method, neurons)))  # noqa: B023
         rows.append(
             (name, seconds, float(np.mean(list(map(peers.spike_correlation, found, neurons)))))
         )
     show(f"{len(neurons)} recorded neurons, one thread", ("method", "seconds", "mean r"), rows)
+
+
+def short_traces():
+    recording = scene(100, 600)
+    calcium.deconvolve(scene(6, 20), warmup=0, max_sweeps=20), peers.oasis(recording.traces[0])
+    methods = {
+        "OASIS AR(1)": lambda: [peers.oasis(trace, order=1) for trace in recording.traces],
+        "`deconvolve`": lambda: calcium.deconvolve(recording, seed=1, threads=1).activity,
+    }
+    rows = []
+    for name, method in methods.items():
+        found = []
+        seconds = once(lambda: found.extend(method()))  # noqa: B023
+        rows.append((name, seconds, np.corrcoef(np.ravel(found), recording.spikes.ravel())[0, 1]))
+    show(
+        "100 simulated traces of 600 frames, one thread", ("method", "seconds", "r by frame"), rows
+    )
 
 
 def steps(neurons=128, frames=300, repeats=200):
@@ -182,10 +203,21 @@ def steps(neurons=128, frames=300, repeats=200):
             }
         )
     rows = [(name, *(column[name] for column in columns)) for name in columns[0]]
+    peaks = [peak_multiplies(*{"avx2": ("v3", 8), "avx512": ("v4", 16)}[name]) for name in targets]
+    shares = FILTER_MULTIPLIES * neurons * frames * 1e6 / np.multiply(rows[0][1:], peaks)
+    rows.append(
+        ("the filter's share of the peak rate of multiplies", *(f"{x:.0%}" for x in shares))
+    )
     show(f"Microseconds for one step, {neurons} × {frames}", ("step", *targets), rows)
 
 
-if __name__ == "__main__":
-    parts = {part.__name__: part for part in (fits, large, mixing, deconvolution, steps)}
-    for name in sys.argv[1:] or parts:
+def main(names=()):
+    parts = {
+        part.__name__: part for part in (fits, large, mixing, deconvolution, short_traces, steps)
+    }
+    for name in names or parts:
         parts[name]()
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

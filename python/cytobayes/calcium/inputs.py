@@ -18,7 +18,7 @@ Windows: TypeAlias = int | Sequence[tuple[int, int] | range]
 
 LEAST_FRAMES, MOST_FRAMES = 2, 5_000_000
 MOST_CLUSTERED, MOST_VALUES = 20_000, 500_000_000
-BYTES_PER_VALUE, BYTES_PER_CHAIN_VALUE = 110, 45  # at the peak, for each neuron and frame
+BYTES_PER_VALUE, BYTES_PER_CHAIN_VALUE = 100, 80  # at the peak, for each neuron and frame
 
 
 @dataclass(frozen=True, eq=False)
