@@ -63,7 +63,7 @@ def test_an_executor_gets_every_chain_of_every_window():
 
     class Watched(ThreadPoolExecutor):
         def submit(self, function, *arguments):
-            paths.add(arguments[5])
+            paths.add(arguments[4])
             return super().submit(function, *arguments)
 
     with Watched(1) as pool:
@@ -153,6 +153,16 @@ def test_chains_stuck_in_different_partitions_are_joined_by_more_within_the_budg
     fit = calcium.fit(SCENE, **SHORT | {"max_sweeps": 250})
     assert fit.diagnostics.draws["spikes"].shape == (2 * 290 // 80, 40 // 5)
     assert "consensus" in str(fit)
+
+
+def test_chains_that_join_after_a_longer_warm_up_leave_out_as_much_as_the_others(monkeypatch):
+    for name, value in (("UNSETTLED_RHAT", 0), ("STUCK_RHAT", 0), ("STUCK_SWEEPS", 41)):
+        monkeypatch.setattr(chains, name, value)
+    monkeypatch.setattr("cytobayes.calcium.diagnostics.LEAST_AGREEMENT", 2)
+    found = calcium.fit(SCENE, **SHORT | {"max_sweeps": 400}).diagnostics
+    assert found.warmup > SHORT["warmup"]
+    assert len(found.draws["spikes"]) > SHORT["chains"]
+    assert found.draws["spikes"].shape[1] == found.sweeps // 5
 
 
 @pytest.mark.parametrize("memory", [0, 0.6, 0.95])

@@ -35,7 +35,7 @@ class Chain:
     """All that is needed to carry on, wherever a chain was stopped."""
 
     state: dict[str, Any]
-    counted_from: int  # the sweep at which the tally began
+    counted_from: int  # the end of its warm-up, where the tally begins
     tally: dict[str, Any] | None = None
     curves: list[tuple[int, Floats]] = field(default_factory=list)  # of some draws, by number
 
@@ -68,7 +68,6 @@ class _Watch:
 def advance(
     model: dict[str, Any],
     chain: Chain,
-    warmup: int,
     until: int,
     seed: int,
     path: _Path,
@@ -86,7 +85,7 @@ def advance(
         stride = 2 << (draws // (2 * KEPT_CURVES)).bit_length()
         draw = (draws // stride + 1) * stride
         due = chain.counted_from + draw * THINNING if model["most_ensembles"] else until + 1
-        sweep = sampler.run(warmup, THINNING, min(until, due), SLICE_SECONDS)
+        sweep = sampler.run(chain.counted_from, THINNING, min(until, due), SLICE_SECONDS)
         if sweep == due:
             curves = [kept for kept in curves if kept[0] % stride == 0]
             curves.append((draw, sampler.curves().astype(np.float32)))
@@ -165,7 +164,6 @@ class Runner:
                 work = (
                     self._models[window],
                     self._runs[window].chains[index],
-                    self.budget.warmup,
                     goal,
                 )
                 tasks[window, index] = pool.submit(
