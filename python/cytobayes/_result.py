@@ -4,10 +4,11 @@ import html
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from cytobayes import _storage
-from cytobayes._arguments import FilePath
+from cytobayes._arguments import FilePath, Floats
+from cytobayes._lazy import optional
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,14 @@ def to_html(block: Block) -> str:
     header, *rows = block.cells()
     body = "".join(line(row, "td") for row in rows)
     return f"<table><thead>{line(header, 'th')}</thead><tbody>{body}</tbody></table>"
+
+
+def as_arviz(draws: dict[str, Floats]) -> Any:
+    """From (chains, draws) of each quantity: InferenceData, or from ArviZ 1 a DataTree."""
+    arviz = optional("arviz", "arviz")
+    if arviz.__version__.startswith("0."):
+        return arviz.from_dict(posterior=draws)
+    return arviz.from_dict({"posterior": draws})
 
 
 class Result:

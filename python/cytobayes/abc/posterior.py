@@ -8,8 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cytobayes._arguments import Floats, number, real_array
-from cytobayes._lazy import optional
-from cytobayes._result import Block, Result, Table, rounded
+from cytobayes._result import Block, Result, Table, as_arviz, rounded
 from cytobayes._storage import storable
 from cytobayes.abc.density import Density
 from cytobayes.abc.population import effective_size, systematic_resample
@@ -91,11 +90,7 @@ class Posterior(Result):
     def to_arviz(self) -> Any:
         """One chain of draws, resampled to equal weights, since ArviZ knows of no others."""
         chosen = systematic_resample(self.weights, self.weights.size, 0.5)
-        draws = {name: values[chosen][None] for name, values in self.samples.items()}
-        arviz = optional("arviz", "arviz")
-        if arviz.__version__.startswith("0."):
-            return arviz.from_dict(posterior=draws)
-        return arviz.from_dict({"posterior": draws})
+        return as_arviz({name: values[chosen][None] for name, values in self.samples.items()})
 
     def _summary(self) -> list[Block]:
         size = f"{self.weights.size:,} particles, worth {self.effective_sample_size:,.0f}"

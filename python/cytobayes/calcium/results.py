@@ -10,9 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cytobayes._arguments import Floats, Integers, number
-from cytobayes._lazy import optional
 from cytobayes._reading import listing
-from cytobayes._result import Block, Result, Table
+from cytobayes._result import Block, Result, Table, as_arviz
 from cytobayes._storage import storable
 from cytobayes.calcium.budget import Budget
 from cytobayes.calcium.chance import rises, shift_p_values
@@ -131,10 +130,7 @@ class Deconvolution(_Reportable):
 
     def to_arviz(self) -> Any:
         """The monitored quantities' draws, as InferenceData, or as a DataTree from ArviZ 1."""
-        arviz = optional("arviz", "arviz")
-        if arviz.__version__.startswith("0."):
-            return arviz.from_dict(posterior=self.diagnostics.draws)
-        return arviz.from_dict({"posterior": self.diagnostics.draws})
+        return as_arviz(self.diagnostics.draws)
 
     def _firing_rates(self) -> Floats:
         return np.asarray(self.spike_probability.mean(axis=1, dtype=float) * self.rate_hz)
