@@ -136,7 +136,6 @@ def main():
     projected = "projected, 64 cores", "projected, 1024 cores"
     show("A large run", (*header, *projected), [projection_row(100_000)])
     show("From Ctrl-C to the stop, s", ("tries", "median", "longest"), [interrupt_row()])
-    return {"numba model / pyABC": rows[0][-1]}
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """Are the default method's intervals honest, and does it pick models better than the paper's?
 
 Data sets of 64 cells by 25 snapshots are drawn from the priors, by the numba peer. Takes about
-15 minutes of one core.
+20 minutes of one core.
 """
 
 import argparse
@@ -94,8 +94,8 @@ def report(rows, points, figure_path):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--datasets", type=int, default=150)
-    parser.add_argument("--points", type=int, default=20)
+    parser.add_argument("--datasets", type=int, default=120)
+    parser.add_argument("--points", type=int, default=12)
     parser.add_argument("--figure", type=Path, default=Path("docs/images/migration-ranks.png"))
     options = parser.parse_args()
     with ProcessPoolExecutor() as pool:

@@ -114,7 +114,6 @@ def main():
     )
     show("Three-model fits on every core", header, (afresh(feature_row, *case) for case in cases))
     show("Start-up, s", ("what", "time"), start_up_rows())
-    return {"whole run / pyABC": np.nanmax(rows[1][5:7])}
 
 
 if __name__ == "__main__":

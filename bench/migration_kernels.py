@@ -169,9 +169,6 @@ def main():
     summaries = [row for size in SIZES for row in summary_rows(size)]
     show("Binning and distance, ms", header, summaries)
     show("Share of the core's peak rate of multiplies", ("kernel", "AVX2", "AVX-512"), limit_rows())
-    usual = {f"{row[0]} / {row[4]}": row[-1] for row in summaries if row[1] == "usual"}
-    rivals = zip(("numba", "NumPy", "JAX"), rows[1][3:6], strict=True)
-    return {f"simulator / {name}": each / np.nanmin(rows[1][1:3]) for name, each in rivals} | usual
 
 
 if __name__ == "__main__":

@@ -7,6 +7,8 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
+SHOWN = {}  # every table so far, by its title
+
 
 def fastest(*jobs, repeats=5):
     """The least seconds of each job. They take turns, so that noise falls on all alike."""
@@ -36,6 +38,8 @@ def peak_mb():
 
 
 def show(title, header, rows):
+    rows = list(rows)
+    SHOWN[title] = [dict(zip(header, row, strict=True)) for row in rows]
     print(f"\n### {title}\n\n| {' | '.join(header)} |\n|{' --- |' * len(header)}")
     for row in rows:
         cells = (f"{c:,.0f}" if isinstance(c, float) and c >= 100 else c for c in row)
