@@ -111,6 +111,9 @@ def test_one_missing_sighting_does_not_make_a_field_open():
 def test_a_wound_is_read_from_a_table_in_its_units(tmp_path):
     (tmp_path / "one.csv").write_text("x (mm);y (mm)\n0,1;0\n0,2;0\n0,2;0,3\n")
     np.testing.assert_allclose(migration.read_wound(tmp_path / "one.csv")[2], [200, 300])
+    (tmp_path / "gap.csv").write_text("x_um,y_um\n1,2\n3,\n5,6\n")
+    with pytest.raises(ValueError, match="line 3.*no value"):
+        migration.read_wound(tmp_path / "gap.csv")
     rows = "".join(f"{name},{x},{y}\n" for name in "ab" for x, y in SQUARE)
     (tmp_path / "two.csv").write_text("wound,x_um,y_um\n" + rows)
     with pytest.raises(ValueError, match="several wounds"):
