@@ -100,8 +100,9 @@ def main():
     rows = [afresh(beside_pyabc, *size) for size in ((16, 500), (64, 500), (640, 500))]
     header = "cells", "particles", "AVX2", "AVX-512", "pyABC", "AVX2 × pyABC", "AVX-512 × pyABC"
     show("The paper's method on one core, s", (*header, "2 threads", "peak MB"), rows)
-    cases = [(kind, size) for kind in ("default", "paper's method", "tracked") for size in SIZES]
-    cases += [("point wound", "usual"), ("four animals", "usual")]
+    cases = [("default", size) for size in SIZES]
+    cases += [(kind, "usual") for kind in ("tracked", "point wound", "four animals")]
+    cases += [("paper's method", "usual"), ("paper's method", "ten times")]
     header = (
         "fit",
         "cells",

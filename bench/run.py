@@ -1,0 +1,49 @@
+"""Every speed benchmark, as Markdown tables and one plot. It needs the machine for half an hour."""
+
+from matplotlib.figure import Figure
+
+import abc_backend
+import calcium_speed
+import migration_fits
+import migration_kernels
+from timing import SHOWN
+
+PLOT = "docs/images/speed.png"
+
+
+def table(words):
+    return next(rows for title, rows in SHOWN.items() if words in title)
+
+
+def ratios():
+    """Each peer's time over ours, on one core with AVX-512, at the usual size."""
+    usual = table("Simulator")[1]
+    for peer in ("numba", "NumPy", "JAX"):
+        yield f"cell simulator / {peer}", usual[peer] / usual["AVX-512"]
+    for row in table("Binning"):
+        if row["size"] == "usual":
+            yield f"{row['kernel']} / {row['peer']}", row["× peer"]
+    yield "whole ABC run / pyABC", table("paper's method")[1]["AVX-512 × pyABC"]
+    yield "a user's numba model / pyABC", table("10 µs")[0]["× pyABC"]
+    yield "effective spike draws / plain Gibbs", table("Uncertain spikes")[1]["ratio"]
+    if rows := table("recorded neurons"):
+        yield "deconvolution / OASIS", rows[0]["seconds"] / rows[1]["seconds"]
+
+
+def plot():
+    names, values = zip(*ratios(), strict=True)
+    figure = Figure(figsize=(7.5, 3.8), layout="constrained")
+    ax = figure.subplots()
+    colours = ["#0072B2" if value > 1 else "#D55E00" for value in values]
+    bars = ax.barh(names, [value - 1 for value in values], left=1, color=colours)
+    ax.bar_label(bars, [f"{float(f'{value:.2g}'):g}×" for value in values], padding=3)
+    ax.set(xscale="log", xlim=(0.08, 1e4), xlabel="speed over the peer's, on one core")
+    ax.invert_yaxis()
+    ax.spines[["top", "right"]].set_visible(False)
+    figure.savefig(PLOT, dpi=100)
+
+
+if __name__ == "__main__":
+    for benchmarks in (migration_kernels, migration_fits, abc_backend, calcium_speed):
+        benchmarks.main()
+    plot()
