@@ -9,7 +9,7 @@ from typing import Any, Literal, TypeAlias, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cytobayes._arguments import FilePath, Floats, number, real_array, whole_number
+from cytobayes._arguments import FilePath, Floats, check_executor, number, real_array, whole_number
 from cytobayes._checkpoint import Checkpoint, run_resumably
 from cytobayes._progress import Progress
 from cytobayes._threads import resolve_threads
@@ -134,8 +134,7 @@ def drive(
 ) -> T:
     """Call `compute` under the options that every fit takes."""
     resolve_threads(threads)
-    if executor is not None and not hasattr(executor, "submit"):
-        raise ValueError(f"executor must be a concurrent.futures.Executor, not {executor!r}")
+    check_executor(executor)
 
     def run(saved: Checkpoint) -> T:
         with Progress(progress) as bar:

@@ -8,7 +8,7 @@ from typing import Any, cast
 from numpy.typing import ArrayLike
 
 from cytobayes import _core
-from cytobayes._arguments import FilePath
+from cytobayes._arguments import FilePath, check_executor
 from cytobayes._checkpoint import Checkpoint, run_resumably
 from cytobayes._progress import Progress
 from cytobayes._threads import resolve_threads
@@ -130,8 +130,7 @@ class _Analysis:
         progress: bool | None,
     ) -> Deconvolution | WindowedFit:
         own_threads = resolve_threads(threads)
-        if executor is not None and not hasattr(executor, "submit"):
-            raise ValueError(f"executor must be a concurrent.futures.Executor, not {executor!r}")
+        check_executor(executor)
         data, ensembles = self.data, self.kind != "spikes"
         check_size(len(data.traces), self.ranges, self.budget.chains, ensembles)
 
