@@ -12,6 +12,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from cytobayes._memory import TooLargeError, check_memory
+
 Floats: TypeAlias = NDArray[np.floating[Any]]
 Integers: TypeAlias = NDArray[np.integer[Any]]
 FilePath: TypeAlias = str | os.PathLike[str]
@@ -38,8 +40,12 @@ def real_array(
         found = np.asarray(value)
         if found.dtype.kind not in "buifO" or value is None:
             raise TypeError(found.dtype)
+        if found.dtype != dtype or not found.flags.c_contiguous:
+            check_memory(f"a copy of {name}", found.size * np.dtype(dtype).itemsize)
         with np.errstate(over="ignore", invalid="ignore"):
             array: Floats = np.require(found, dtype, ["C", "A"])
+    except TooLargeError:
+        raise
     except (TypeError, ValueError, OverflowError):
         raise ValueError(f"{name} must hold real numbers, not {reprlib.repr(value)}") from None
     if isinstance(value, np.ndarray) and hasattr(value, "mask"):
@@ -109,14 +115,19 @@ def output(
     if math.prod(shape) > MOST_ELEMENTS:
         raise ValueError(f"a result of shape {shape} passes the limit of {MOST_ELEMENTS:,} numbers")
     if out is None:
-        out = np.empty(shape, dtype)
+        out = _empty(shape, dtype)
     elif not (isinstance(out, np.ndarray) and out.dtype.kind == "f" and out.flags.writeable):
         raise ValueError("out must be a writable array of floats")
     elif out.shape != shape:
         raise ValueError(f"out has shape {out.shape}, but the result has shape {shape}")
     overlaps = any(np.may_share_memory(out, array) for array in inputs)
     direct = out.dtype == dtype and out.flags.carray and not overlaps
-    buffer = out if direct else np.empty(shape, dtype)
+    buffer = out if direct else _empty(shape, dtype)
     yield buffer, out
     if not direct:
         out[...] = buffer
+
+
+def _empty(shape: tuple[int, ...], dtype: DTypeLike) -> Floats:
+    check_memory(f"a result of shape {shape}", math.prod(shape) * np.dtype(dtype).itemsize)
+    return np.empty(shape, dtype)

@@ -6,7 +6,10 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from cytobayes._memory import TooLargeError, check_memory
+
 MAX_BYTES = 4 * 2**30
+_COPIES = 3  # that reading holds at its peak
 
 
 class ReadError(ValueError):
@@ -29,7 +32,11 @@ def explain(error: BaseException) -> ReadError:
     """`error` for the user. On damaged input, libraries raise nearly every type of exception."""
     if isinstance(error, ReadError):
         return error
+    if isinstance(error, TooLargeError):
+        return ReadError(error)
     detail = " ".join(str(error).split())[:200] or type(error).__name__
+    if isinstance(error, MemoryError):
+        return ReadError(f"does not fit in memory ({detail}); if it is sound, export a part of it")
     return ReadError(f"cannot be read ({detail}); if it is damaged or incomplete, export it again")
 
 
@@ -45,12 +52,13 @@ def check_file(path: Path, *, read_whole: bool = True) -> None:
 
 
 def check_size(size: int) -> None:
-    """Refuse `size` bytes of data, before they are loaded, if they pass the limit."""
+    """Refuse `size` bytes of data, before they are loaded, if they pass the limit or the memory."""
     if size > MAX_BYTES:
         raise ReadError(
             f"holds {size / 2**30:.1f} GiB, and the limit is {MAX_BYTES // 2**30} GiB; "
             "export a part of it"
         )
+    check_memory("reading it", _COPIES * size, "export a part of it")
 
 
 def check_archive(path: Path) -> None:

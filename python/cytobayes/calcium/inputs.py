@@ -1,9 +1,7 @@
 """Checks on the data given to a fit, made before any memory is taken for it."""
 
 import numbers
-import os
 import reprlib
-import resource
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
@@ -11,6 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from cytobayes._arguments import Floats, number, real_array, whole_number
+from cytobayes._memory import check_memory
 from cytobayes.calcium.budget import MOST_CHAIN_VALUES, MOST_WIDENING
 from cytobayes.calcium.recording import Recording
 
@@ -19,6 +18,8 @@ Windows: TypeAlias = int | Sequence[tuple[int, int] | range]
 LEAST_FRAMES, MOST_FRAMES = 2, 5_000_000
 MOST_CLUSTERED, MOST_VALUES = 20_000, 500_000_000
 BYTES_PER_VALUE, BYTES_PER_CHAIN_VALUE = 100, 80  # at the peak, for each neuron and frame
+_BYTES_PER_PROXIMITY = 40  # five copies, while it is checked and factored
+_REMEDY = "take fewer neurons or frames at a time"
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,8 +44,10 @@ def check_data(
         traces = traces.traces
     if rate_hz is None:
         raise ValueError("rate_hz is needed: give the frames per second, such as rate_hz=30")
-    if isinstance(size := getattr(traces, "size", 0), int) and size > MOST_VALUES:
-        raise ValueError(f"traces has {size:,} values, past the limit of {MOST_VALUES:,}")
+    if isinstance(size := getattr(traces, "size", 0), int):
+        if size > MOST_VALUES:
+            raise ValueError(f"traces has {size:,} values, past the limit of {MOST_VALUES:,}")
+        check_memory("traces", size * (BYTES_PER_VALUE + BYTES_PER_CHAIN_VALUE), _REMEDY)
     array = np.atleast_2d(
         real_array("traces", traces, ndim=(1, 2), least=-1e150, most=1e150, missing=True)
     )
@@ -85,6 +88,7 @@ def _locations(locations: Any, neurons: int) -> Floats:
 
 
 def _proximity(proximity: Any, neurons: int) -> Floats:
+    check_memory("proximity", _BYTES_PER_PROXIMITY * neurons**2, "give locations instead")
     matrix = real_array("proximity", proximity, ndim=2, least=-100, most=100)
     if matrix.shape != (neurons, neurons):
         raise ValueError(f"proximity has shape {matrix.shape} but traces has {neurons} neurons")
@@ -131,11 +135,4 @@ def check_size(neurons: int, ranges: list[tuple[int, int]], chains: int, ensembl
     needed = values * (BYTES_PER_VALUE + chains * BYTES_PER_CHAIN_VALUE)
     needed += min(MOST_CHAIN_VALUES, MOST_WIDENING * chains * values) * BYTES_PER_CHAIN_VALUE
     needed += 4 * neurons**2 * len(ranges) * ensembles
-    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    if (cap := resource.getrlimit(resource.RLIMIT_AS)[0]) != resource.RLIM_INFINITY:
-        memory = min(memory, cap)
-    if needed > memory:
-        raise ValueError(
-            f"traces needs about {needed / 1e9:.1f} GB with {chains} chains, and there are "
-            f"{memory / 1e9:.1f}: fit fewer neurons or frames at a time, or use fewer chains"
-        )
+    check_memory("traces", needed, _REMEDY + (f", or under {chains} chains" if chains > 1 else ""))

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from cytobayes._reading import ReadError, caution, listing
+from cytobayes._reading import ReadError, caution, check_size, listing
 from cytobayes.calcium.recording import Recording
 
 _GAP = 1.75  # in usual steps: above the jitter of a camera's clock, below one lost frame
@@ -79,7 +79,10 @@ def _matrix(values: ArrayLike) -> NDArray[np.floating]:
             f"its traces are {traces.dtype} values of shape {traces.shape}; "
             "they must be real numbers of shape (neurons, frames)"
         )
-    return traces.astype(np.float32 if traces.dtype == np.float32 else np.float64, copy=False)
+    if traces.dtype in (np.float32, np.float64):
+        return traces
+    check_size(traces.size * np.dtype(np.float64).itemsize)
+    return traces.astype(np.float64)
 
 
 def _points(values: ArrayLike) -> NDArray[np.float64]:
