@@ -39,6 +39,15 @@ def cases(rows: int) -> Iterator[tuple[str, str, Reader, Reader]]:
     yield "positions, empty rows", text.replace(",1999\n", ",1999\n\n"), read_sightings, pd.read_csv
     named = plain.assign(track_id="cell_" + plain["track_id"].astype(str))
     yield "positions, named tracks", named.to_csv(index=False), read_sightings, pd.read_csv
+    notes = plain.assign(note=np.where(track == 0, "37 °C", ""))
+    yield (
+        "positions, Windows code page",
+        notes.to_csv(index=False).replace("°", "\udcb0"),
+        read_sightings,
+        lambda path: pd.read_csv(path, encoding_errors="replace"),
+    )
+    wrapped = notes.rename(columns={"time_min": "time\n(min)"}).replace("37 °C", "lost,\nfound")
+    yield "positions, breaks in cells", wrapped.to_csv(index=False), read_sightings, pd.read_csv
     distances = plain[["time_min", "x_um"]].rename(columns={"x_um": "distance_um"})
     yield "distances alone", distances.to_csv(index=False), read_sightings, pd.read_csv
 
@@ -67,7 +76,7 @@ def main(rows: int) -> int:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "table.csv")
         for name, text, *readers in cases(rows):
-            path.write_text(text)
+            path.write_text(text, "utf-8", "surrogateescape")
             times = [[seconds(read, path) for read in readers] for _ in range(REPEATS)]
             ours, theirs = np.min(times, axis=0)
             worst = max(worst, ours / theirs)

@@ -79,6 +79,8 @@ ENDINGS = {
     "word": "\n1,far,3,4\n",
     "wide row": "1,2,3,4,5\n",
     "wrapped cell": '1,2,3,"a\nb"\n1,,3,4\n',
+    "wrapped label": '1,2,3,"a\r\n\r\nb"\n\n1,2,3,a b\n',
+    "stray quotes": '1,2,3,5"\n1,2,3,"a\nb"\n1,2,3,6"\n1,,3,4\n',
     "cut off": "1,2,3",
 }
 
@@ -100,6 +102,14 @@ def test_a_long_file_reads_the_same_by_the_quick_way(write, monkeypatch, spellin
     quick = outcome()
     monkeypatch.setattr("cytobayes.tables.text._read_directly", lambda *_: None)
     assert quick == outcome()
+
+
+@pytest.mark.parametrize("spelling", ["windows", "wrapped header", "titles"])
+def test_stray_bytes_and_wrapped_cells_do_not_need_the_slow_way(write, monkeypatch, spelling):
+    monkeypatch.delattr("cytobayes.tables.text.parse_text")
+    rows = "time_min,x,y,track\n" + '0,1,2,"a\nb"\n0,1,2,\udce9\n0,1,2,\udce8\n' * 200
+    (path := write("")).write_bytes(SPELLINGS[spelling](rows).encode(errors="surrogateescape"))
+    assert read_positions(path).track.tolist() == ["a b", r"\xe9", r"\xe8"] * 200
 
 
 def test_micro_sign_of_a_windows_code_page_is_not_lost(write):

@@ -77,7 +77,8 @@ class Table:
             if (integers == numbers).all():
                 return pd.Series(pd.arrays.IntegerArray(integers, missing.copy()))
         codes, distinct = pd.factorize(values)
-        names = pd.Series(distinct.astype(str), dtype="string").str.strip().str.normalize("NFC")
+        names = pd.Series(distinct.astype(str), dtype="string").str.normalize("NFC")
+        names = names.str.replace(r"\s+", " ", regex=True).str.strip()
         names = names.mask(names.isin(cells.MISSING))
         whole = names.str.extract(r"^(-?[0-9]{1,18})(?:[.,]0+)?$", expand=False)
         labels = whole.astype("Int64") if whole.count() == names.count() else whole.fillna(names)

@@ -1,5 +1,6 @@
 """Parse delimited text with pandas."""
 
+import csv
 import io
 import re
 import warnings
@@ -16,6 +17,7 @@ from cytobayes.tables.layout import TOP_LINES, HeaderTest, Layout, find_layout, 
 from cytobayes.tables.lines import filled_lines, is_blank
 from cytobayes.tables.table import Table
 
+_STRAY_BYTES = "backslashreplace"  # labels that differ only in such a byte stay apart
 _TOO_WIDE = "quote any cell that holds the separator, and name every column"
 
 
@@ -55,47 +57,57 @@ def parse_text(text: str, is_header: HeaderTest, labels: str, row_word: str = "l
 def _read_directly(path: Path, content: bytes, is_header: HeaderTest, labels: str) -> Table | None:
     """What `parse_text` would give for a long file, several times sooner, or None if in doubt.
 
-    pandas reads fastest from the path. That is sound as long as each line gives it one row.
+    pandas reads fastest from the path. That is sound as long as its rows can be matched to lines.
     """
-    ends = np.flatnonzero(np.frombuffer(content, np.uint8) == ord("\n"))
+    ends = _places(content, "\n")
     if len(ends) <= 2 * TOP_LINES:
         return None
     top, numbers = filled_lines(_decode(content[: ends[2 * TOP_LINES]]))
     if len(top) < TOP_LINES:
         return None
     layout = find_layout(top, is_header)
-    first = int(numbers[layout.first_row])
+    first, ended = int(numbers[layout.first_row]), content.endswith(b"\n")
+    # Line n is content[bounds[n - 1] : bounds[n]].
+    bounds = np.concatenate([[-1], ends[:-1] if ended else ends, [len(content) - 1]])
+    bounds += 1
+    above = io.StringIO(_decode(content[: bounds[first - 1]]), newline="")
+    skipped = len(list(csv.reader(above, delimiter=layout.separator)))
     try:
         with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
-            rows = _read_csv(path, layout, skiprows=first - 1, skip_blank_lines=False)
-    except (pd.errors.ParserError, UnicodeDecodeError):
+            rows = _read_csv(path, layout, skiprows=skipped, skip_blank_lines=False)
+    except pd.errors.ParserError:
         return None
 
-    unended = not content.endswith(b"\n")
+    lines: pd.Index[int] = pd.RangeIndex(first, len(bounds))
+    if len(rows) < len(lines):
+        lines = lines[_outside_quotes(content, bounds[first - 1 : -1])]
     if (
-        len(rows) != len(ends) + unended - first + 1
-        or (unended and rows.iloc[-1].isna().any())
+        len(rows) != len(lines)
+        or (not ended and rows.iloc[-1].isna().any())
         or any("mixed" in pd.api.types.infer_dtype(rows[index]) for index in rows)
         or any(_has_fractions(rows[index]) for index in _label_columns(layout, labels))
     ):
         return None
-    rows.index = pd.RangeIndex(first, first + len(rows))
-
-    def text_of(line: int) -> str:
-        return _decode(content[ends[line - 2] if line > 1 else 0 : ends[line - 1] + 1])
+    rows.index = lines
 
     # A row of NaN is a dropped frame and stays, so only its text tells that a row is blank.
-    unfilled = rows.index[rows.iloc[:, min(1, len(layout.columns) - 1)].isna()]
-    blank = [line for line in unfilled if is_blank(text_of(line))]
-    if blank:
-        keep = np.ones(len(rows), bool)
-        keep[np.subtract(blank, first)] = False
-        rows = rows.loc[keep]
-    return _table(rows, layout, "line")
+    blank = rows.iloc[:, min(1, len(layout.columns) - 1)].isna().to_numpy(copy=True)
+    blank[blank] = [is_blank(_decode(content[bounds[n - 1] : bounds[n]])) for n in lines[blank]]
+    return _table(rows.loc[~blank] if blank.any() else rows, layout, "line")
+
+
+def _outside_quotes(content: bytes, starts: NDArray[np.intp]) -> NDArray[np.bool_]:
+    """Which of the lines at `starts` begin a row, and do not carry on a quoted cell."""
+    quotes_before = np.searchsorted(_places(content, '"'), starts)
+    return np.asarray((quotes_before - quotes_before[0]) & 1 == 0)
+
+
+def _places(content: bytes, character: str) -> NDArray[np.intp]:
+    return np.flatnonzero(np.frombuffer(content, np.uint8) == ord(character))
 
 
 def _decode(content: bytes) -> str:
-    return content.decode("utf-8-sig", errors="backslashreplace")
+    return content.decode("utf-8-sig", errors=_STRAY_BYTES)
 
 
 def _label_columns(layout: Layout, labels: str) -> list[int]:
@@ -121,6 +133,7 @@ def _read_csv(source: Path | io.BytesIO, layout: Layout, **options: Any) -> pd.D
         na_values=cells.MISSING,
         keep_default_na=False,
         skipinitialspace=True,
+        encoding_errors=_STRAY_BYTES,
         **options,
     )
     return rows
