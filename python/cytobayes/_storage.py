@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 
 from cytobayes import _core
 from cytobayes._arguments import FilePath
+from cytobayes._memory import check_memory
 
 FORMAT_VERSION = 1
 _MANIFEST = "manifest.json"
@@ -57,12 +58,14 @@ def replacing(path: FilePath) -> Iterator[IO[bytes]]:
         draft.unlink(missing_ok=True)
 
 
-def save(path: FilePath, content: object) -> None:
+def save(path: FilePath, content: object, simulated: str = "") -> None:
+    """Write `content`. `simulated` says how its data were made, if they are not real."""
     arrays: list[NDArray[Any]] = []
     manifest = {
         "format": FORMAT_VERSION,
         "cytobayes": _core.version,
         "content": encode(content, arrays),
+        "simulated": simulated,
     }
     with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
         archive.writestr(zipfile.ZipInfo(_MANIFEST), json.dumps(manifest, allow_nan=False))
@@ -74,6 +77,7 @@ def save(path: FilePath, content: object) -> None:
 def read(path: FilePath) -> Any:
     """Whatever `save` wrote."""
     with Path(path).open("rb") as file:
+        check_memory(str(path), os.fstat(file.fileno()).st_size, "open it on a larger machine")
         try:
             archive = zipfile.ZipFile(file)
             # With no compression, the file's size bounds the memory that it can ask for.
@@ -96,6 +100,12 @@ def load(path: FilePath) -> Any:
             raise ValueError(f"{path} is an unfinished checkpoint: repeat its call to resume it")
         return content["result"]
     return content
+
+
+def simulated_note(path: FilePath) -> str:
+    """What `save` was given as `simulated`, from a file that `load` has opened."""
+    with zipfile.ZipFile(path) as archive:
+        return str(json.loads(archive.read(_MANIFEST)).get("simulated", ""))
 
 
 def encode(value: Any, arrays: list[NDArray[Any]]) -> Any:

@@ -1,7 +1,6 @@
 """Odd input gets a finite answer or a ValueError that names it."""
 
 import dataclasses
-import resource
 
 import numpy as np
 import pytest
@@ -135,11 +134,3 @@ def test_any_partitions(draws):
 def test_a_mistake_is_named(options, message):
     with pytest.raises(ValueError, match=message):
         calcium.fit(**{"traces": SCENE.traces, "rate_hz": 10} | options)
-
-
-def test_a_fit_that_would_pass_the_memory_cap_is_refused_first(monkeypatch):
-    monkeypatch.setattr(resource, "getrlimit", lambda _: (10**9, 10**9))
-    with pytest.raises(
-        ValueError, match=r"needs about \d+\.\d GB with 4 chains, and there are 1.0"
-    ):
-        calcium.fit(np.broadcast_to(np.float32(0), (2000, 20_000)), rate_hz=30)

@@ -1,6 +1,7 @@
 """The `cytobayes` command."""
 
 import sys
+import warnings
 from collections.abc import Sequence
 
 from cytobayes import __version__
@@ -20,11 +21,24 @@ def main(arguments: Sequence[str] | None = None) -> int:
         topic.add_commands(commands)
     options = parser.parse_args(arguments)
     try:
-        options.run(options)
+        with warnings.catch_warnings():
+            warnings.showwarning = _show_warning
+            options.run(options)
     except (ValueError, OSError, ImportError) as mistake:
-        print("cytobayes:", *str(mistake).split(), file=sys.stderr)
-        return 1
+        _tell(mistake)
+    except MemoryError:
+        _tell("ran out of memory; try less data, or a machine with more")
     except KeyboardInterrupt:
-        print("cytobayes: stopped; the same command resumes a fit", file=sys.stderr)
+        _tell("stopped; the same command resumes a fit")
         return 130
-    return 0
+    else:
+        return 0
+    return 1
+
+
+def _show_warning(message: Warning | str, *source: object, **more: object) -> None:
+    _tell(f"warning: {message}")
+
+
+def _tell(message: object) -> None:
+    print("cytobayes:", *str(message).split(), file=sys.stderr)

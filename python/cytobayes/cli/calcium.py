@@ -1,12 +1,12 @@
 """`cytobayes calcium ...`"""
 
 import functools
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from cytobayes._storage import replacing
 from cytobayes.cli.common import (
     Commands,
     Options,
@@ -15,7 +15,8 @@ from cytobayes.cli.common import (
     add_group,
     add_output_options,
     add_run_options,
-    refuse_to_overwrite,
+    flag,
+    output_file,
     run_and_report,
 )
 
@@ -52,12 +53,8 @@ def add_commands(commands: Commands) -> None:
 
     parser = add_command(group, "simulate", simulate, "calcium simulate --out simulated.npz")
     for name, (kind, meaning) in _SCENE.items():
-        parser.add_argument(_flag(name), type=kind, help=meaning)
+        parser.add_argument(flag(name), type=kind, help=meaning)
     add_output_options(parser, "FILE.npz")
-
-
-def _flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
 
 
 def _add_fit_options(parser: Parser) -> None:
@@ -73,14 +70,12 @@ def _add_fit_options(parser: Parser) -> None:
         help="fix a value or give its 95%% range, as in rise_s=0 or decay_s=0.5:2 (repeatable)",
     )
     for name, meaning in _BUDGET.items():
-        parser.add_argument(_flag(name), type=int, metavar="N", help=meaning)
+        parser.add_argument(flag(name), type=int, metavar="N", help=meaning)
     add_run_options(parser)
 
 
 def fit(options: Options) -> None:
     """Infer spikes, and the ensembles of neurons that fire together."""
-    from dataclasses import replace
-
     from cytobayes import calcium
 
     window = _window(options.window)
@@ -104,11 +99,9 @@ def simulate(options: Options) -> None:
 
     if options.out.suffix != ".npz":
         raise ValueError(f"--out must end in .npz, not be {options.out}")
-    refuse_to_overwrite(options)
     given = {name: value for name in _SCENE if (value := getattr(options, name)) is not None}
-    simulation = calcium.simulate(**given)
-    options.out.parent.mkdir(parents=True, exist_ok=True)
-    with replacing(options.out) as file:
+    with output_file(options) as file:
+        simulation = calcium.simulate(**given)
         np.savez(file, **vars(simulation))
     print(f"{simulation}\n\nWrote {options.out}")
 

@@ -7,8 +7,9 @@ from concurrent.futures import Executor
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NoReturn, TypeAlias
+from typing import IO, Any, NoReturn, TypeAlias
 
+from cytobayes import _storage
 from cytobayes._checkpoint import OtherRunError
 from cytobayes._lazy import optional
 
@@ -21,6 +22,11 @@ Commands: TypeAlias = "argparse._SubParsersAction[Parser]"
 class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"cytobayes: {message} (see {self.prog} --help)\n")
+
+
+def flag(name: str) -> str:
+    """The option that stands for a Python argument."""
+    return "--" + name.replace("_", "-")
 
 
 def add_group(commands: Commands, name: str, summary: str, example: str) -> Commands:
@@ -99,15 +105,28 @@ def run_and_report(options: Options, compute: Callable[..., Any], simulated: str
                 raise ValueError(f"{other}, or add --overwrite") from None
             checkpoint.unlink()
             result = run()
-    print(result)
-    result.save(options.out / SAVED_FIT)
+    _storage.save(options.out / SAVED_FIT, result, simulated)
     checkpoint.unlink(missing_ok=True)
+    print(f"{result}\n")
+    write_report(result, options.out, simulated)
+
+
+def write_report(result: Any, folder: Path, simulated: str) -> None:
     report = result.report()
     if simulated:
         report = replace(
             report, title=f"{report.title} (simulated data)", methods=[simulated, *report.methods]
         )
-    print(f"\nWrote {report.write(options.out)}")
+    print(f"Wrote {report.write(folder)}")
+
+
+@contextmanager
+def output_file(options: Options) -> Iterator[IO[bytes]]:
+    """The file that `--out` names, for a command that writes only one."""
+    refuse_to_overwrite(options)
+    options.out.parent.mkdir(parents=True, exist_ok=True)
+    with _storage.replacing(options.out) as file:
+        yield file
 
 
 @contextmanager

@@ -7,6 +7,7 @@ from typing import Any
 
 import cytobayes
 from cytobayes import _core
+from cytobayes._storage import simulated_note
 from cytobayes._threads import resolve_threads
 from cytobayes.cli.common import (
     SAVED_FIT,
@@ -17,6 +18,7 @@ from cytobayes.cli.common import (
     add_run_options,
     refuse_to_overwrite,
     run_and_report,
+    write_report,
 )
 from cytobayes.migration.simulation import PAPER_ESTIMATE
 
@@ -32,10 +34,11 @@ def add_commands(commands: Commands) -> None:
 def report(options: Options) -> None:
     """Redraw the tables, figures and page of a saved fit."""
     refuse_to_overwrite(options)
-    result = cytobayes.load(options.fit / SAVED_FIT if options.fit.is_dir() else options.fit)
+    path = options.fit / SAVED_FIT if options.fit.is_dir() else options.fit
+    result = cytobayes.load(path)
     if not hasattr(result, "report"):
         raise ValueError(f"{options.fit} holds a {type(result).__name__}, which has no report")
-    print(f"Wrote {result.report().write(options.out)}")
+    write_report(result, options.out, simulated_note(path))
 
 
 def demo(options: Options) -> None:

@@ -10,7 +10,6 @@ import numpy as np
 
 from cytobayes import migration
 from cytobayes._arguments import resolve_seed
-from cytobayes._storage import replacing
 from cytobayes.cli.common import (
     Commands,
     Options,
@@ -19,7 +18,8 @@ from cytobayes.cli.common import (
     add_group,
     add_output_options,
     add_run_options,
-    refuse_to_overwrite,
+    flag,
+    output_file,
     run_and_report,
 )
 from cytobayes.migration.models import PAPER_MODELS, UNITS
@@ -42,9 +42,8 @@ def add_commands(commands: Commands) -> None:
     )
     for name, unit in UNITS.items():
         default = {**PAPER_ESTIMATE, "b_out": 0.0, "field_range": 300.0}[name]
-        flag = f"--{name.replace('_', '-')}"
         parser.add_argument(
-            flag, type=float, default=default, help=f"{unit} (default: {default:g})"
+            flag(name), type=float, default=default, help=f"{unit} (default: {default:g})"
         )
     parser.add_argument("--dt", type=float, default=1.0, help="the longest step, in minutes")
     parser.add_argument("--seed", type=int)
@@ -58,8 +57,8 @@ def add_commands(commands: Commands) -> None:
 
     example = "migration compare --first drug*.csv --second control*.csv --out results"
     parser = add_command(group, "compare", compare, example)
-    for flag in ("--first", "--second"):
-        parser.add_argument(flag, type=Path, nargs="+", required=True, metavar="FILE")
+    for name in ("first", "second"):
+        parser.add_argument(flag(name), type=Path, nargs="+", required=True, metavar="FILE")
     parser.add_argument(
         "--names", nargs=2, metavar="NAME", help="(default: the first files' names)"
     )
@@ -77,18 +76,18 @@ def add_commands(commands: Commands) -> None:
 
 def fit(options: Options) -> None:
     """Choose between the models, and estimate their parameters."""
-    cells = _read(options.files, options)
+    (cells,) = _read(options, options.files)
     run_and_report(options, functools.partial(migration.fit, cells, **_settings(options)))
 
 
 def simulate(options: Options) -> None:
     """Write a simulated experiment as a table that `fit` reads."""
-    refuse_to_overwrite(options)
     seed = resolve_seed(options.seed)
     parameters = {name: getattr(options, name) for name in (*UNITS, "dt", "wound")}
-    table = migration.simulate_experiment(**_design(options), seed=seed, **parameters).to_pandas()
-    with replacing(options.out) as file:
-        table.assign(simulated=True).to_csv(file, index=False, float_format="%.8g")
+    with output_file(options) as file:
+        cells = migration.simulate_experiment(**_design(options), seed=seed, **parameters)
+        table = cells.to_pandas().assign(simulated=True)
+        table.to_csv(file, index=False, float_format="%.8g")
     print(f"Wrote {len(table):,} simulated sightings, from seed {seed}, to {options.out}")
     if options.wound is not None:
         print("It holds distances alone, so give the same --wound to fit it")
@@ -96,7 +95,7 @@ def simulate(options: Options) -> None:
 
 def sweep(options: Options) -> None:
     """Weigh the evidence against outward drift, as small drifts are ruled out."""
-    cells = _read(options.files, options)
+    (cells,) = _read(options, options.files)
 
     def compute(**run: Any) -> migration.Sweep:
         return migration.fit(cells, **_settings(options), **run).sweep(options.least_outward)
@@ -109,7 +108,7 @@ def compare(options: Options) -> None:
     groups = options.first, options.second
     stems = [files[0].stem for files in groups]
     names = options.names or (stems if stems[0] != stems[1] else ("first", "second"))
-    cells = [_read(files, options) for files in groups]
+    cells = _read(options, *groups)
     compute = functools.partial(migration.compare, *cells, names=names, **_settings(options))
     run_and_report(options, compute)
 
@@ -119,7 +118,7 @@ def calibrate(options: Options) -> None:
     if options.files:
         if planned := _design(options):
             raise ValueError(f"--{next(iter(planned))} is for a planned design, so give no files")
-        cells = _read(options.files, options)
+        (cells,) = _read(options, options.files)
     else:  # one fixed stand-in, so that the same command resumes
         cells = [
             migration.simulate_experiment(**_design(options), wound=_wounds(options, 1)[0], seed=0)
@@ -235,20 +234,21 @@ def _points(text: str) -> Any:
         raise ValueError(f"--wound is {text!r}, but must be points such as '10,20 30,40'") from None
 
 
-def _read(files: list[Path], options: Options) -> list[migration.Observations]:
-    every = [*options.first, *options.second] if "first" in options else options.files
-    wounds = dict(zip(every, _wounds(options, len(every)), strict=True))
-    animals: list[migration.Observations] = []
-    for file in files:
+def _read(options: Options, *groups: list[Path]) -> list[list[migration.Observations]]:
+    """The animals of each group of files."""
+    wounds = iter(_wounds(options, sum(map(len, groups))))
+
+    def animals(file: Path) -> list[migration.Observations]:
         found = migration.read(
             file,
-            wound=wounds[file],
+            wound=next(wounds),
             frame_interval=options.frame_interval,
             pixel_size=options.pixel_size,
             tracks=not options.no_tracks,
         )
-        animals += found if isinstance(found, list) else [found]
-    return animals
+        return found if isinstance(found, list) else [found]
+
+    return [[animal for file in files for animal in animals(file)] for files in groups]
 
 
 def _design(options: Options) -> dict[str, Any]:

@@ -10,15 +10,17 @@ from pathlib import Path
 
 import jinja2
 import pandas as pd
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 from cytobayes import _core
 from cytobayes._arguments import FilePath
 from cytobayes._result import Block, to_html
 from cytobayes._storage import replacing
+from cytobayes.report.spreadsheet import write_csv
 
 PAGE = "report.html"
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_DOTS_PER_INCH = 130
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,12 @@ class Illustration:
     name: str  # of its file
     caption: str
     figure: Figure
+
+    def png(self) -> bytes:
+        """Drawn once and lightly compressed, where `savefig` draws twice."""
+        file, canvas = io.BytesIO(), FigureCanvasAgg(self.figure)
+        canvas.print_png(file, pil_kwargs={"compress_level": 2})  # type: ignore[no-untyped-call]
+        return file.getvalue()
 
 
 @dataclass(frozen=True)
@@ -50,14 +58,13 @@ class Report:
             (folder / name).unlink(missing_ok=True)
         for name, table in self.tables.items():
             with replacing(folder / f"{name}.csv") as file:
-                _inert(table).to_csv(file, index=False, float_format="%.7g", encoding="utf-8-sig")
+                write_csv(table, file)
         pictures = []
         for illustration in self.illustrations:
-            png = io.BytesIO()
-            illustration.figure.savefig(png, format="png", dpi=130)
+            png = illustration.png()
             with replacing(folder / f"{illustration.name}.png") as file:
-                file.write(png.getvalue())
-            pictures.append((illustration.caption, base64.b64encode(png.getvalue()).decode()))
+                file.write(png)
+            pictures.append((illustration.caption, base64.b64encode(png).decode()))
         source = resources.files(__name__).joinpath("page.html").read_text(encoding="utf-8")
         page = jinja2.Template(source, autoescape=True).render(
             report=self,
@@ -73,23 +80,10 @@ class Report:
 
 def new_figure(width: float, height: float) -> Figure:
     """A figure that pyplot does not know of, so it needs no display and no closing."""
-    return Figure(figsize=(width, height), layout="constrained")
+    return Figure(figsize=(width, height), dpi=_DOTS_PER_INCH, layout="constrained")
 
 
 def _files_of_last_report(folder: Path) -> set[str]:
     page = (folder / PAGE).read_bytes() if (folder / PAGE).is_file() else b""
     listed = re.search(rb'<meta name="cytobayes-files" content="([\w. -]*)">', page)
     return set(re.findall(r"[\w-]+\.(?:csv|png)", listed[1].decode())) if listed else set()
-
-
-def _inert(table: pd.DataFrame) -> pd.DataFrame:
-    """The table with a quote before any text that a spreadsheet would run as a formula."""
-
-    def quoted(cell: object) -> object:
-        return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell
-
-    safe = table.copy(deep=False)
-    for position, dtype in enumerate(table.dtypes):
-        if not pd.api.types.is_numeric_dtype(dtype):
-            safe.isetitem(position, table.iloc[:, position].astype(object).map(quoted).to_numpy())
-    return safe.rename(columns=quoted)
