@@ -52,6 +52,19 @@ def test_a_deconvolution_keeps_the_sources_timestamps(tmp_path):
         assert "ensembles" not in results.data_interfaces
 
 
+@pytest.mark.usefixtures("in_process")
+def test_frames_put_in_for_lost_ones_are_left_out_again(tmp_path):
+    frames = np.delete(np.arange(32), [7, 8])
+    source = samples.nwb(tmp_path / "source.nwb", timestamps=frames / 10)
+    with pytest.warns(UserWarning, match="2 missing frame"):
+        assert_array_equal(calcium.read(source).traces[0, frames], samples.TRACES[0])
+    values = np.random.default_rng(0).random((2, 32))
+    fit = spikes(spike_probability=values, activity=values)
+    calcium.write_nwb(fit, source, tmp_path / "results.nwb")
+    with pynwb.NWBHDF5IO(tmp_path / "results.nwb") as io:
+        assert_array_equal(io.read().processing["cytobayes"]["activity"].data, values.T[frames])
+
+
 def test_nothing_is_overwritten_unasked(source, tmp_path):
     earlier = samples.text(tmp_path / "results.nwb", "earlier")
     with pytest.raises(ValueError, match="overwrite=True"):

@@ -138,6 +138,7 @@ def test_micro_sign_of_a_windows_code_page_is_not_lost(write):
         ("a,b\n1,2\n", "no positions in its columns \\('a', 'b'\\)"),
         ("time,distance\n1,\n", "'distance' has no values"),
         ("x,y\n1,2\n", "no times"),
+        ("animal,time,x,y\na,0,1,2\na,1,1,2\nTotal,1,2,4\n", "line 4 is headed 'Total'"),
     ],
 )
 def test_a_refusal_names_the_file_and_the_cause(write, content, cause):

@@ -181,7 +181,9 @@ def test_a_table_that_is_not_traces_is_refused(write, content, cause):
     [
         ("a,b\n1,2\nNaN,NaN\n3,4\n", "2 missing", [[1, np.nan, 3], [2, np.nan, 4]]),
         ("a,b\n1,2\n,\n3,4\n", "empty rows are skipped", [[1, 3], [2, 4]]),
-        ("time_s,a\n0,5\n1,6\n2,7\n9,8\n", "time jumps.*after frame 3", [[5, 6, 7, 8]]),
+        ("time_s,a\n0,5\n1,6\n2,7\n4,8\n", "jumps.*after frame 3", [[5, 6, 7, np.nan, 8]]),
+        ("frame,a\n1,5\n4,6\n5,7\n", "2 missing frame", [[5, np.nan, np.nan, 6, 7]]),
+        ("time_s,a\n0,5\n1,6\n1e300,7\n", "cut to 100 frames", [[5, 6, *[np.nan] * 100, 7]]),
         ("time_s,a,note\n0,5,ok\n1,6,\n", "'note' holds no plain numbers", [[5, 6]]),
         ("time_s,a,b\n0,5,\n1,6,\n", "neuron b has no values", [[5, 6]]),
     ],
@@ -248,3 +250,15 @@ def test_format_libraries_are_not_imported_until_needed():
     code = "import sys; from cytobayes import calcium, migration; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"pandas", "h5py", "pynwb", "roifile", "scipy.io"} & set(loaded)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_late_timestamp_is_not_a_lost_frame(write):
+    found = calcium.read(write("time_s,a\n0,5\n1,6\n2.9,7\n3,8\n4,9\n5,4\n"))
+    assert (found.traces.tolist(), found.rate_hz) == ([[5, 6, 7, 8, 9, 4]], 1)
+
+
+def test_the_rows_of_imagejs_summarize_are_not_read_as_frames(write):
+    rows = " ,Label,Mean1,Mean2\n1,a.tif,1,2\n2,a.tif,3,4\n3,Mean,2,3\n4,SD,1,1\n5,Min,1,2\n"
+    with pytest.raises(ValueError, match="line 4 is headed 'Mean'"):
+        calcium.read(write(rows))

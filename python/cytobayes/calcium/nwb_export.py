@@ -71,20 +71,23 @@ def write_nwb(
     with tempfile.TemporaryDirectory(dir=destination.parent) as folder:
         copy = Path(shutil.copyfile(source, Path(folder, "copy.nwb")))
         with blaming(source), nwb.open_nwb(copy, "r+") as (io, file):
-            _add_results(fit, file, nwb.choose_series(file, series), source)
+            _add_results(fit, file, nwb.choose_series(file, series))
             io.write(file)
         copy.replace(destination)
 
 
-def _add_results(fit: Spikes, file: Any, traces: Any, source: Path) -> None:
+def _add_results(fit: Spikes, file: Any, traces: Any) -> None:
     if MODULE in file.processing:
         raise ReadError(f"already holds results in {MODULE!r}; start from the original file")
-    rows = _rows_of_neurons(fit, traces)
+    rows, clock = _rows_of_neurons(fit, traces), nwb.series_clock(traces)
+    frames, fitted = clock.frames[-1] + 1, fit.spike_probability.shape[1]
+    if frames != fitted:
+        raise ReadError(f"{traces.name} has {frames} frames, but the fit has {fitted}")
     module = file.create_processing_module(MODULE, f"Bayesian inference from {traces.name}")
     if traces.timestamps is not None:
-        clock = {"timestamps": traces}
-    elif rate := nwb.rate_hz(traces, source):
-        clock = {"starting_time": traces.starting_time, "rate": rate}
+        timing = {"timestamps": traces}
+    elif clock.rate:
+        timing = {"starting_time": traces.starting_time, "rate": clock.rate}
     else:
         raise ReadError(f"{traces.name} has no frame rate, which NWB requires of the results")
     for name, (unit, description) in _SERIES.items():
@@ -93,9 +96,9 @@ def _add_results(fit: Spikes, file: Any, traces: Any, source: Path) -> None:
                 name=name,
                 description=description,
                 unit=unit,
-                data=getattr(fit, name).T,
+                data=getattr(fit, name).T[clock.frames],
                 rois=traces.rois.table.create_roi_table_region("The fitted neurons", region=rows),
-                **clock,
+                **timing,
             )
         )
     if hasattr(fit, "clusters"):
@@ -110,9 +113,6 @@ def _rows_of_neurons(fit: Spikes, traces: Any) -> list[int]:
         raise ReadError(
             f"has no accepted neuron called {listing(unknown)}; fit with names=recording.names"
         )
-    frames, fitted = traces.data.size // len(rows), fit.spike_probability.shape[1]
-    if frames != fitted:
-        raise ReadError(f"{traces.name} has {frames} frames, but the fit has {fitted}")
     return [row_of[name] for name in fit.names]
 
 

@@ -67,6 +67,12 @@ class Table:
         self.refuse(np.isinf(numbers), column, "is infinite; correct it or delete the row")
         return numbers
 
+    def complete_numbers(self, column: Column) -> NDArray[np.float64]:
+        """As `numbers`, but a missing one is refused too."""
+        numbers = self.numbers(column)
+        self.refuse(np.isnan(numbers), column, "has no value; fill it in or delete the row")
+        return numbers
+
     def labels(self, column: Column) -> "pd.Series[int] | pd.Series[str]":
         """The column as identifiers: integers if they all are, or else text. Some may be NA."""
         values = self._cells(column)

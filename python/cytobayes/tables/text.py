@@ -18,6 +18,8 @@ from cytobayes.tables.lines import filled_lines, is_blank
 from cytobayes.tables.table import Table
 
 _STRAY_BYTES = "backslashreplace"  # labels that differ only in such a byte stay apart
+_SUMMARY = re.compile(r"((grand )?totals?|sum|mean|average):? *", re.IGNORECASE)
+_SUMMARY_ROWS = 6  # ImageJ adds four
 _TOO_WIDE = "quote any cell that holds the separator, and name every column"
 
 
@@ -159,4 +161,16 @@ def _table(rows: pd.DataFrame, layout: Layout, row_word: str) -> Table:
                 f"{table.place(table.missing(column).argmin())} has more fields than the "
                 f"header's {layout.header_width}; {_TOO_WIDE}"
             )
+    _refuse_summary_rows(table)
     return table
+
+
+def _refuse_summary_rows(table: Table) -> None:
+    """A row of totals under the data would pass for one more frame, cell or animal."""
+    for index, foot in table.rows.tail(_SUMMARY_ROWS).select_dtypes(exclude="number").items():
+        for line, cell in foot.items():
+            if _SUMMARY.fullmatch(str(cell)) and (table.rows[index] == cell).sum() == 1:
+                raise ReadError(
+                    f"{table.row_word} {line} is headed {cell!r}, as a summary of the rows above "
+                    "it; delete the summary"
+                )

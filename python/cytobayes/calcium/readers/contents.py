@@ -9,9 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from cytobayes._reading import ReadError, caution, check_size, listing
+from cytobayes.calcium.readers.clock import Clock
 from cytobayes.calcium.recording import Recording
-
-_GAP = 1.75  # in usual steps: above the jitter of a camera's clock, below one lost frame
 
 
 @dataclass(frozen=True)
@@ -23,6 +22,7 @@ class Contents:
     rate_hz: ArrayLike | None = None
     names: Iterable[object] | None = None
     accepted: ArrayLike | None = None
+    clock: Clock | None = None
 
     def recording(self, source: Path) -> Recording:
         """Keep the accepted regions, having checked that the parts agree."""
@@ -42,27 +42,14 @@ class Contents:
         keep = keep & ~_without_values(traces, keep, names, source)
         traces, names = np.ascontiguousarray(traces if keep.all() else traces[keep]), names[keep]
         _check_values(traces, names, source)
+        if self.clock is not None:
+            traces = self.clock.spread(traces, source)
         if locations is not None:
             locations = locations[keep]
             if (unplaced := ~np.isfinite(locations).all(axis=1)).any():
                 caution(source, f"neuron {listing(names[unplaced])} has no location; none is read")
                 locations = None
         return Recording(traces, locations, _rate(self.rate_hz), tuple(names.tolist()))
-
-
-def frames_per_unit(times: NDArray[np.float64], source: Path) -> float | None:
-    """The rate at which increasing `times` tick, leaving out gaps, of which it warns."""
-    steps = np.diff(times)
-    if not len(steps):
-        return None
-    gaps = steps > _GAP * np.median(steps)
-    if gaps.any():
-        caution(
-            source,
-            f"time jumps at {gaps.sum()} place(s), first after frame {gaps.argmax() + 1}; the "
-            "frames are read as consecutive, so add rows of NaN for those that were dropped",
-        )
-    return float(1 / steps[~gaps].mean())
 
 
 def centre(points: ArrayLike, weights: ArrayLike) -> NDArray[np.float64]:

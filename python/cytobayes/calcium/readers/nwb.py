@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from cytobayes._lazy import optional
 from cytobayes._reading import ReadError, check_size
 from cytobayes.calcium.readers import suite2p
-from cytobayes.calcium.readers.contents import Contents, centre, frames_per_unit
+from cytobayes.calcium.readers.clock import Clock
+from cytobayes.calcium.readers.contents import Contents, centre
 
 # Pipelines store these beside the cells' fluorescence, as series of the same type.
 _NOT_FLUORESCENCE = re.compile(
@@ -43,7 +44,8 @@ def read_nwb(path: Path, name: str | None) -> Contents:
             traces = suite2p.subtract_neuropil(traces, _traces(neuropil), coefficient)
         rows, names, accepted = regions(series)
         locations = _locations(series.rois.table, rows)
-        return Contents(traces, locations, rate_hz(series, path), names, accepted)
+        clock = series_clock(series)
+        return Contents(traces, locations, clock.rate, names, accepted, clock)
 
 
 def choose_series(file: Any, name: str | None) -> Any:
@@ -74,15 +76,16 @@ def regions(series: Any) -> tuple[NDArray[np.intp], list[str], NDArray[np.bool_]
     return rows, [str(name) for name in np.asarray(table.id.data[:])[rows]], accepted
 
 
-def rate_hz(series: Any, path: Path) -> float | None:
-    """The series' own rate, or its imaging plane's where a writer left that at zero."""
+def series_clock(series: Any) -> Clock:
+    """In seconds. The rate is the series' own, or its plane's where a writer left that at zero."""
     if series.timestamps is not None:
         times = np.asarray(series.timestamps[:], np.float64)
-        if not (np.diff(times) > 0).all():
+        if not (np.isfinite(times).all() and (np.diff(times) > 0).all()):
             raise ReadError(f"the timestamps of {series.name} do not increase from frame to frame")
-        return frames_per_unit(times, path)
+        return Clock.from_times(times)
     rates = (series.rate, series.rois.table.imaging_plane.imaging_rate)
-    return next((float(rate) for rate in rates if rate and rate > 0), None)
+    rate = next((float(rate) for rate in rates if rate and rate > 0), None)
+    return Clock(np.arange(series.data.size // len(series.rois)), rate)
 
 
 def _all_series(file: Any) -> dict[str, Any]:

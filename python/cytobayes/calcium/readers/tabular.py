@@ -9,7 +9,8 @@ import numpy as np
 
 from cytobayes._reading import ReadError, caution, listing
 from cytobayes.calcium.readers import imagej, inscopix
-from cytobayes.calcium.readers.contents import Contents, frames_per_unit
+from cytobayes.calcium.readers.clock import Clock
+from cytobayes.calcium.readers.contents import Contents
 from cytobayes.tables import Column, Table, read_table, units
 
 _TIME = re.compile(r"t|(elapsed)?time|timestamps?|(milli)?seconds|secs?|minutes")
@@ -24,7 +25,7 @@ def read_tabular(path: Path) -> Contents:
     columns = [column for column in columns if column.header or not table.is_empty(column)]
     clocks = _clocks(table, columns)
     others = [column for column in columns if column not in clocks]
-    rate_hz = _rate_hz(table, clocks, path)
+    clock, rate_hz = _timing(table, clocks, path)
 
     if imagej.is_results(others):
         contents = imagej.read_results(table, others, path)
@@ -34,7 +35,7 @@ def read_tabular(path: Path) -> Contents:
         traces = np.array([table.numbers(column) for column in neurons])
         accepted, locations = inscopix.cell_details(neurons, path)
         contents = Contents(traces, locations, names=names, accepted=accepted)
-    return replace(contents, rate_hz=rate_hz)
+    return replace(contents, rate_hz=rate_hz, clock=clock)
 
 
 def _is_clock(column: Column) -> bool:
@@ -56,7 +57,7 @@ def _clocks(table: Table, columns: list[Column]) -> list[Column]:
     return [*clocks, first] if unnamed or rising else clocks
 
 
-def _rate_hz(table: Table, clocks: list[Column], path: Path) -> float | None:
+def _timing(table: Table, clocks: list[Column], path: Path) -> tuple[Clock | None, float | None]:
     """Check that the rows are frames in order. Only times with a unit give a rate."""
     unit_of = {clock: clock.unit or units.known_unit(clock.name) or "" for clock in clocks}
     usable = [
@@ -71,17 +72,16 @@ def _rate_hz(table: Table, clocks: list[Column], path: Path) -> float | None:
                 f"empty rows are skipped, first after {table.place(skips.argmax())}; "
                 "write NaN in those that are dropped frames",
             )
-        return None
-    clock = max(usable, key=lambda column: unit_of[column] in units.MINUTES)
-    times = table.numbers(clock)
-    table.refuse(np.isnan(times), clock, "has no value; fill it in or delete the row")
+        return None, None
+    best = max(usable, key=lambda column: unit_of[column] in units.MINUTES)
+    times = table.complete_numbers(best)
     table.refuse(
         np.diff(times, prepend=-np.inf) <= 0,
-        clock,
+        best,
         "does not increase; the table needs one row for each frame, and a column for each neuron",
     )
-    rate, minutes = frames_per_unit(times, path), units.MINUTES.get(unit_of[clock])
-    return rate / (60 * minutes) if rate and minutes else None
+    clock, minutes = Clock.from_times(times), units.MINUTES.get(unit_of[best])
+    return clock, clock.rate / (60 * minutes) if clock.rate and minutes else None
 
 
 def _neurons(table: Table, columns: list[Column], has_clock: bool, path: Path) -> list[Column]:

@@ -18,11 +18,8 @@ def read_wound(path: FilePath) -> Floats:
         columns = [column for column in found if column is not None]
         if None in found[:2] or any(column.unit not in units.MICRONS for column in columns):
             raise ReadError("needs columns x and y with their unit, such as x_um and y_um")
-        for column in columns:
-            table.refuse(
-                table.missing(column), column, "has no value; fill it in or delete the row"
-            )
-        points = np.column_stack([table.numbers(c) * units.MICRONS[str(c.unit)] for c in columns])
+        scaled = [table.complete_numbers(c) * units.MICRONS[str(c.unit)] for c in columns]
+        points = np.column_stack(scaled)
         for other in (column for column in table.columns if column not in columns):
             if 1 < (kinds := table.labels(other).nunique()) <= len(points) / 2:
                 raise ReadError(f"{other} has {kinds} values, as if for several wounds; keep one")

@@ -48,7 +48,7 @@ def read_spots(source: Source) -> pd.DataFrame:
 
     spots, unit_of = _clock(table, form)
     for role, column in lengths.items():
-        spots[role] = _complete(table, column)
+        spots[role] = table.complete_numbers(column)
         unit_of[role] = column.unit or _unit_in_cells(table, form) or form.length_unit
     if "z" in spots and not spots["z"].any():  # trackers fill z with zeros in a flat movie
         del spots["z"], unit_of["z"]
@@ -103,12 +103,6 @@ def _placed_rows(table: Table, lengths: dict[str, Column], source: str) -> Table
     return table.select(~lost)
 
 
-def _complete(table: Table, column: Column) -> "pd.Series[float]":
-    numbers = table.numbers(column)
-    table.refuse(np.isnan(numbers), column, "has no value; fill it in or delete the row")
-    return pd.Series(numbers)
-
-
 def _clock(table: Table, form: Format) -> tuple[pd.DataFrame, dict[str, str | None]]:
     """Each row's `time` with its unit, and its `frame` if the table counts those too."""
     time, frame = _filled_column(table, form, "time"), _filled_column(table, form, "frame")
@@ -120,15 +114,15 @@ def _clock(table: Table, form: Format) -> tuple[pd.DataFrame, dict[str, str | No
                 f"has no times in its columns ({listing(table.columns)}); "
                 "it needs one such as time_min, Time (s) or frame"
             )
-        return pd.DataFrame({"time": _complete(table, frame)}), {"time": units.FRAME}
+        return pd.DataFrame({"time": table.complete_numbers(frame)}), {"time": units.FRAME}
 
-    times = _complete(table, time)
+    times = table.complete_numbers(time)
     if frame is None:
         return pd.DataFrame({"time": times}), {"time": time.unit}
-    frames = _complete(table, frame)
+    frames = table.complete_numbers(frame)
     stopped = times.min() == times.max() and frames.min() < frames.max()
     # TrackMate gives a movie without a frame interval one of a second.
-    default = form is formats.TRACKMATE and time.unit in ("s", None) and times.equals(frames)
+    default = form is formats.TRACKMATE and time.unit in ("s", None) and (times == frames).all()
     if stopped or default:
         return pd.DataFrame({"time": frames}), {"time": units.FRAME}
     if form is formats.MTRACKJ:  # its PID counts a track's points, and is a last resort
