@@ -1,4 +1,5 @@
 import json
+import os
 import pickle
 import shutil
 import zipfile
@@ -52,16 +53,28 @@ def test_a_saved_checkpoint_resumes(tmp_path):
 
 
 @settings(max_examples=200)
-@given(place=st.floats(0, 1, exclude_max=True), byte=st.integers(0, 255), cut=st.booleans())
-def test_a_damaged_file_is_refused_or_read_whole(tmp_path, place, byte, cut):
-    data = FIT.read_bytes()
+@given(
+    path=st.sampled_from(sorted(FIXTURES.iterdir())),
+    place=st.floats(0, 1, exclude_max=True),
+    byte=st.integers(0, 255),
+    cut=st.booleans(),
+)
+def test_a_damaged_file_is_refused_or_read_whole(tmp_path, path, place, byte, cut):
+    data, load = path.read_bytes(), cytobayes.load if path in SAVED else _storage.read
     at = int(place * len(data))
     (tmp_path / "damaged").write_bytes(data[:at] + (b"" if cut else bytes([byte]) + data[at + 1 :]))
     try:
-        outcome = contents(cytobayes.load(tmp_path / "damaged")) == contents(cytobayes.load(FIT))
+        outcome = contents(load(tmp_path / "damaged")) == contents(load(path))
     except ValueError as refusal:
         outcome = "is damaged" in str(refusal)
     assert outcome
+
+
+def test_saving_replaces_only_an_ordinary_file(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    with pytest.raises(ValueError, match="name a file"):
+        cytobayes.load(FIT).save(pipe)
+    assert pipe.is_fifo()
 
 
 def write(path, content, version=1, array=None):

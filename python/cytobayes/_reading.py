@@ -9,7 +9,6 @@ from pathlib import Path
 from cytobayes._memory import TooLargeError, check_memory
 
 MAX_BYTES = 4 * 2**30
-_COPIES = 3  # that reading holds at its peak
 
 
 class ReadError(ValueError):
@@ -51,14 +50,17 @@ def check_file(path: Path, *, read_whole: bool = True) -> None:
         check_size(size)
 
 
-def check_size(size: int) -> None:
-    """Refuse `size` bytes of data, before they are loaded, if they pass the limit or the memory."""
+def check_size(size: int, copies: int = 3) -> None:
+    """Refuse `size` bytes of data, before they are loaded, if they pass the limit or the memory.
+
+    Reading holds `copies` times as many at its peak.
+    """
     if size > MAX_BYTES:
         raise ReadError(
             f"holds {size / 2**30:.1f} GiB, and the limit is {MAX_BYTES // 2**30} GiB; "
             "export a part of it"
         )
-    check_memory("reading it", _COPIES * size, "export a part of it")
+    check_memory("reading it", copies * size, "export a part of it")
 
 
 def check_archive(path: Path) -> None:

@@ -42,6 +42,8 @@ def storable(kind: str) -> Callable[[type[T]], type[T]]:
 def replacing(path: FilePath) -> Iterator[IO[bytes]]:
     """A file that takes the place of `path` only once it is whole and on disk."""
     target = Path(path).resolve()
+    if target.exists() and not target.is_file():
+        raise ValueError(f"{path} is a folder or a device: name a file")
     draft = target.with_name(f".{target.name}.{secrets.token_hex(4)}.part")
     try:
         with draft.open("xb") as file:

@@ -1,5 +1,6 @@
 """Odd input gets a finite answer or a ValueError that names it."""
 
+import contextlib
 import dataclasses
 
 import numpy as np
@@ -9,6 +10,7 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
 from cytobayes import calcium, kernels
+from hostile import answer_or_refusal, check_spoiled_call
 from reference.calcium_cases import draw_case, small_model
 
 SCENE = calcium.simulate(6, 40, seed=1)
@@ -22,12 +24,10 @@ numbers = st.floats(-1e150, 1e150) | st.floats(-3, 3) | st.just(np.nan)
 any_traces = arrays.arrays("f8", st.tuples(st.integers(1, 4), st.integers(2, 30)), elements=numbers)
 
 
-def answer_or_refusal(call):
-    try:
-        return call()
-    except ValueError as refusal:
-        assert not isinstance(refusal, np.linalg.LinAlgError)  # noqa: PT017
-        return None
+def answer_or_cores_refusal(kernel, *arguments, **named):
+    """The core's refusals have no line of Python to tell them by."""
+    with contextlib.suppress(ValueError):
+        return kernel(*arguments, **named)
 
 
 def assert_finite(fit):
@@ -93,16 +93,36 @@ def test_any_field_of_a_kernels_model_or_state(data):
         kernels.calcium_paths,
         kernels.label_log_weights,
     ):
-        found = answer_or_refusal(lambda kernel=kernel: kernel(*records))
+        found = answer_or_cores_refusal(kernel, *records)
         assert found is None or np.isfinite(found).all()
-    state = answer_or_refusal(lambda: kernels.calcium_update(*records, seed=1))
+    state = answer_or_cores_refusal(kernels.calcium_update, *records, seed=1)
     assert state is None or not any(np.isnan(x).any() for x in vars(state).values())
+
+
+@settings(max_examples=60)
+@given(st.data())
+def test_any_settings_of_a_simulation(data):
+    good = {"neurons": 4, "frames": 9, "ensembles": 2, "rate_hz": 10, "events_per_s": 1}
+    good |= {"noise": 0.3, "decay_s": 1, "drift": 0.1, "seed": 1}
+    check_spoiled_call(lambda **given: calcium.simulate(**given).traces, good, data)
+
+
+@settings(max_examples=60)
+@given(st.data())
+def test_any_windows_names_or_rate(data):
+    def call(window, **given):
+        if isinstance(window, np.ndarray) and window.dtype == float and (abs(window) < 1e9).all():
+            window = window.astype(int)
+        return calcium.fit(SCENE.traces, window=window, **given | BRIEF).clusters
+
+    good = {"window": [(0, 20), (10, 40)], "names": range(6), "rate_hz": 10}
+    check_spoiled_call(call, good, data)
 
 
 @given(any_array)
 def test_any_partitions(draws):
     for kernel in (kernels.similarity, kernels.central_partition):
-        found = answer_or_refusal(lambda kernel=kernel: kernel(draws))
+        found = answer_or_cores_refusal(kernel, draws)
         assert found is None or len(found) == draws.shape[1]
 
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from cytobayes import calcium
 from cytobayes.calcium.readers import isolation
-from cytobayes.migration.readers import read_positions
+from cytobayes.migration.readers import read_positions, read_sightings, read_wound
 from readers import samples
 
 
@@ -36,6 +36,8 @@ def table(content):
 # The file to damage: a function that writes it and returns the path to read, and the reader.
 FILES = {
     "spots.csv": (table(samples.PLAIN), read_positions),
+    "sightings.csv": (table(samples.PLAIN), read_sightings),
+    "wound.csv": (table("x_um,y_um\n0.5,1\n90,2.5\n80,70\n3,60\n"), read_wound),
     "spots.xml": (samples.trackmate_session, read_positions),
     "spots.xlsx": (samples.imaris_workbook, read_positions),
     "spots.xls": (samples.imaris_workbook, read_positions),
@@ -71,7 +73,8 @@ def outcome(read, path):
 
 def sound_values(found, cautions):
     if not isinstance(found, calcium.Recording):
-        values = found[["time", "x", "y"]].to_numpy()
+        is_wound = isinstance(found, np.ndarray)
+        values = found if is_wound else found.filter(["time", "x", "y"]).to_numpy()
         assert np.isfinite(values).all()
         return values
     assert not np.isinf(found.traces).any()

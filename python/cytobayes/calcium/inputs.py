@@ -1,10 +1,9 @@
 """Checks on the data given to a fit, made before any memory is taken for it."""
 
-import numbers
 import reprlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 
@@ -67,7 +66,7 @@ def check_data(
 
 
 def _names(names: Any, neurons: int) -> tuple[str, ...]:
-    if isinstance(names, str) or not isinstance(names, Iterable | None):
+    if isinstance(names, str) or not (names is None or np.iterable(names)):
         raise ValueError(
             f"names must be a list with one for each neuron, not {reprlib.repr(names)}"
         )
@@ -109,12 +108,12 @@ def frame_ranges(window: Windows | None, frames: int) -> list[tuple[int, int]]:
     """A last stretch of less than half a window joins the window before it."""
     if window is None:
         return [(0, frames)]
-    if isinstance(window, numbers.Number | str) or not isinstance(window, Iterable):
+    if isinstance(window, str) or not np.iterable(window):
         length = whole_number("window", window, least=LEAST_FRAMES)
         starts = [0, *range(length, frames - max(length // 2, LEAST_FRAMES) + 1, length)]
         return list(zip(starts, [*starts[1:], frames], strict=True))
     ranges = []
-    for item in window:
+    for item in cast(Sequence[Any], window):
         pair = (item.start, item.stop) if isinstance(item, range) and item.step == 1 else item
         if np.shape(pair) != (2,):
             raise ValueError(

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from cytobayes._reading import ReadError, explain, listing
+from cytobayes._reading import ReadError, check_size, explain, listing
 from cytobayes.tables import cells
 from cytobayes.tables.layout import TOP_LINES, HeaderTest, Layout, find_layout, split
 from cytobayes.tables.lines import filled_lines, is_blank
@@ -25,6 +25,7 @@ _TOO_WIDE = "quote any cell that holds the separator, and name every column"
 
 def read_text(path: Path, is_header: HeaderTest, labels: str) -> Table:
     """The table in a text file."""
+    check_size(path.stat().st_size, copies=7)
     content = path.read_bytes()
     if b"\0" in content:
         raise ReadError("is not UTF-8 text, or is damaged; save it as CSV (UTF-8)")
