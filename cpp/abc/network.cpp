@@ -25,35 +25,53 @@ void Network::add_layer(std::span<const float> weights, std::span<const float> b
 }
 
 void Network::apply(const double* in, std::size_t count, double* out) const {
-  using simd::Floats, simd::lanes;
-  constexpr std::size_t vectors = strip / lanes;
   const parallel::FastFloats fast;
-  std::vector<float> values(widest_), next(widest_);
-  for (std::size_t i = 0; i < count; ++i, in += inputs(), out += outputs()) {
-    for (std::size_t j = 0; j < inputs(); ++j) {
-      const double standard = (in[j] - centre_[j]) * gain_[j];
-      const double held = standard < reach_ ? standard : reach_;
-      values[j] = static_cast<float>(held > -reach_ ? held : -reach_);
-    }
+  std::vector<float> values(abreast * widest_), next(abreast * widest_);
+  for (std::size_t first = 0; first < count; first += abreast) {
+    const std::size_t used = std::min(abreast, count - first);
+    for (std::size_t i = 0; i < used; ++i, in += inputs()) standardise(in, &values[i * widest_]);
     for (const Layer& layer : layers_) {
-      for (std::size_t first = 0; first < layer.padded; first += strip) {
-        const float* row = &layer.rows[first];
-        Floats sum[vectors];
-        for (std::size_t v = 0; v < vectors; ++v) sum[v] = simd::load(row + v * lanes);
-        for (std::size_t j = 0; j < layer.inputs; ++j) {
-          row += layer.padded;
-          for (std::size_t v = 0; v < vectors; ++v) {
-            sum[v] = simd::fma(simd::broadcast(values[j]), simd::load(row + v * lanes), sum[v]);
-          }
-        }
-        const bool last = &layer == &layers_.back();
-        for (std::size_t v = 0; v < vectors; ++v) {
-          simd::store(&next[first + v * lanes], last ? sum[v] : simd::max(sum[v], Floats{}));
-        }
-      }
+      forward(layer, values.data(), next.data());
       values.swap(next);
     }
-    std::copy_n(values.begin(), outputs(), out);
+    for (std::size_t i = 0; i < used; ++i) out = std::copy_n(&values[i * widest_], outputs(), out);
+  }
+}
+
+void Network::standardise(const double* in, float* out) const {
+  const double reach = reach_;
+  for (std::size_t j = 0; j < inputs(); ++j) {
+    const double standard = (in[j] - centre_[j]) * gain_[j];
+    const double held = standard < reach ? standard : reach;
+    out[j] = static_cast<float>(held > -reach ? held : -reach);
+  }
+}
+
+// Each weight is loaded once for all the examples, and the sums stay in registers.
+void Network::forward(const Layer& layer, const float* in, float* out) const {
+  using simd::Floats, simd::lanes;
+  constexpr std::size_t vectors = 2;
+  const bool last = &layer == &layers_.back();
+  for (std::size_t first = 0; first < layer.outputs; first += vectors * lanes) {
+    const float* row = &layer.rows[first];
+    Floats sums[abreast * vectors];
+#pragma GCC unroll 12
+    for (std::size_t k = 0; k < abreast * vectors; ++k) {
+      sums[k] = simd::load(row + k % vectors * lanes);
+    }
+    for (std::size_t j = 0; j < layer.inputs; ++j) {
+      row += layer.padded;
+#pragma GCC unroll 12
+      for (std::size_t k = 0; k < abreast * vectors; ++k) {
+        const Floats value = simd::broadcast(in[k / vectors * widest_ + j]);
+        sums[k] = simd::fma(value, simd::load(row + k % vectors * lanes), sums[k]);
+      }
+    }
+#pragma GCC unroll 12
+    for (std::size_t k = 0; k < abreast * vectors; ++k) {
+      simd::store(out + k / vectors * widest_ + first + k % vectors * lanes,
+                  last ? sums[k] : simd::max(sums[k], Floats{}));
+    }
   }
 }
 

@@ -22,12 +22,18 @@ class Network {
   void apply(const double* in, std::size_t count, double* out) const;
 
  private:
-  static constexpr std::size_t strip = 64;  // outputs that are summed side by side
+  static constexpr std::size_t strip = 32;   // a layer is padded to this: two of the widest vectors
+  static constexpr std::size_t abreast = 6;  // examples that pass through a layer together
 
   struct Layer {
     std::size_t inputs, outputs, padded;
     std::vector<float> rows;  // (1 + inputs, padded), the biases first
   };
+
+  void standardise(const double* in, float* out) const;
+
+  // in and out are (abreast, widest_).
+  void forward(const Layer& layer, const float* in, float* out) const;
 
   std::vector<double> centre_, gain_;
   double reach_;

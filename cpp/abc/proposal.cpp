@@ -1,6 +1,7 @@
 #include "abc/proposal.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <numbers>
 #include <numeric>
@@ -10,18 +11,28 @@
 
 namespace cytobayes::abc {
 
-Lottery::Lottery(std::span<const double> weights) : cumulative_(weights.size()) {
+Lottery::Lottery(std::span<const double> weights)
+    : cumulative_(weights.size()), guide_(std::bit_ceil(2 * weights.size())) {
+  if (weights.empty()) return;
   std::partial_sum(weights.begin(), weights.end(), cumulative_.begin());
+  std::size_t index = 0;
+  for (std::size_t slot = 0; slot < guide_.size(); ++slot) {
+    index = search(index, static_cast<double>(slot) / static_cast<double>(guide_.size()));
+    guide_[slot] = static_cast<std::uint32_t>(index);
+  }
 }
 
 std::size_t Lottery::draw(random::Stream& stream) const {
-  const double ticket = stream.uniform() * cumulative_.back();
-  // A binary search with no branch to mispredict.
-  std::size_t first = 0;
-  for (std::size_t length = cumulative_.size(); length > 1; length -= length / 2) {
-    first += (cumulative_[first + length / 2 - 1] < ticket) * (length / 2);
-  }
-  return first;
+  const double level = stream.uniform();
+  return search(guide_[static_cast<std::size_t>(level * static_cast<double>(guide_.size()))],
+                level);
+}
+
+std::size_t Lottery::search(std::size_t index, double level) const {
+  const double ticket = level * cumulative_.back();
+  index += cumulative_[index] < ticket;  // which is mostly enough, and has no branch to mispredict
+  while (cumulative_[index] < ticket) ++index;
+  return index;
 }
 
 Mixture::Mixture(std::size_t dimensions, std::vector<double> centres, std::vector<double> weights,

@@ -19,16 +19,19 @@ class Lottery {
   std::size_t draw(random::Stream& stream) const;
 
  private:
+  // The first index, from this one on, whose cumulative share reaches `level`.
+  std::size_t search(std::size_t index, double level) const;
+
   std::vector<double> cumulative_;
+  std::vector<std::uint32_t> guide_;  // where to start, for each of equal ranges of levels
 };
 
 // q(theta | m): the perturbation kernel K, mixed over one model's particles. With no particles it
 // is the prior, which is uniform on the unit cube.
 class Mixture {
  public:
-  // centres is (particles, dimensions), weights sum to 1, and cholesky is K's lower factor. This
-  // `wide_share` of draws is `widening` times as wide, which keeps the weights in the tails
-  // bounded.
+  // centres is (particles, dimensions), weights sum to 1, and cholesky is K's lower factor. A
+  // `wide_share` of draws is `widening` times as wide, which bounds the weights in the tails.
   Mixture(std::size_t dimensions, std::vector<double> centres, std::vector<double> weights,
           std::vector<double> cholesky, double wide_share);
 

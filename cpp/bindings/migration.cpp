@@ -83,6 +83,7 @@ void bind_histograms(const Output<Real>& values, const Input<double>& edges, Out
 
 void register_migration(py::module_ module) {
   module.attr("MOST_STATES") = most_states;
+  module.attr("LAW_STRIDE") = law_stride;
 
   py::class_<Law>(module, "Law", py::module_local())
       .def(py::init(
@@ -104,7 +105,9 @@ void register_migration(py::module_ module) {
       .def(py::init([](const Input<float>& planes, float spacing) {
         const auto side = planes.shape(0);
         require(side > 0 && side < 8192 && planes.size() == side * side * 3, "planes is no grid");
-        return Wound{Wound::Shape::outline, to_vector(planes), static_cast<int>(side), spacing};
+        Wound wound{Wound::Shape::outline, to_vector(planes), static_cast<int>(side), spacing};
+        wound.planes.push_back(0);
+        return wound;
       }));
 
   py::class_<Design, std::shared_ptr<Design>>(module, "Design", py::module_local())

@@ -56,7 +56,9 @@ void Bundle::advance(Space space, Drift drift, std::span<const std::int32_t> cel
   for (std::size_t first = 0; first < cells.size(); first += quartet) {
     // A short quartet repeats its last cell, and forgets the copies.
     const std::size_t used = std::min(quartet, cells.size() - first);
-    Quartet x, y, states[Drift::capacity];
+    Quartet x, y;
+    typename Drift::State states[Drift::capacity];
+#pragma GCC unroll 4
     for (std::size_t k = 0; k < quartet; ++k) {
       const Floats* fields = &cells_[cells[first + std::min(k, used - 1)] * fields_];
       x[k] = fields[0];
@@ -65,6 +67,10 @@ void Bundle::advance(Space space, Drift drift, std::span<const std::int32_t> cel
     }
 
     for (std::int64_t step = 0; step < gap.steps; ++step) {
+      // The look-ups are begun first, and the noise is drawn while they are on their way.
+      typename Space::Node nodes[quartet];
+#pragma GCC unroll 4
+      for (std::size_t k = 0; k < quartet; ++k) space.find_node(x[k], y[k], nodes[k]);
       Kick kicks[quartet * Space::dimensions];
 #pragma GCC unroll 3
       for (std::size_t k = 0; k < Space::dimensions; ++k) noise.draw_four(spread, &kicks[4 * k]);
@@ -72,7 +78,7 @@ void Bundle::advance(Space space, Drift drift, std::span<const std::int32_t> cel
       Quartet outside, drifted;
 #pragma GCC unroll 4
       for (std::size_t k = 0; k < quartet; ++k) {
-        bearings[k] = space.locate(x[k], y[k]);
+        bearings[k] = space.locate(x[k], y[k], nodes[k]);
         outside[k] = space.outside(bearings[k]);
       }
       drift(outside, states, drifted);
@@ -95,26 +101,35 @@ void Bundle::advance(Space space, Drift drift, std::span<const std::int32_t> cel
 }
 
 void Bundle::advance(const Wound& wound, std::span<const std::int32_t> cells, Gap gap) {
-  with_space(wound, [&](auto space) {
-    if (law_->function) {
-      advance(space, CustomDrift(*law_, parameters_, gap.dt), cells, gap);
-    } else {
-      advance(space, ReceptorDrift(parameters_, gap.dt), cells, gap);
-    }
-  });
+  const auto under = [&](const auto& drift) {
+    with_space(wound, [&](auto space) { advance(space, drift, cells, gap); });
+  };
+  if (!law_->function) {
+    if (ReceptorDrift::vanishes(parameters_)) return under(NoDrift{});
+    return under(ReceptorDrift(parameters_, gap.dt));
+  }
+  constexpr std::size_t copies = law_stride / simd::lanes;
+  for (std::size_t i = 0; i < law_table_.size(); ++i) law_table_[i] = parameters_[i / copies];
+  under(CustomDrift(*law_, reinterpret_cast<const float*>(law_table_.data()), gap.dt));
 }
 
-void Bundle::distances(const Wound& wound, std::span<const std::int32_t> cells, Floats* out) const {
-  with_space(wound, [&](auto space) {
+void Bundle::distances(const Wound& wound, std::span<const std::int32_t> cells,
+                       const float* origins, Floats* out) const {
+  with_space(wound, [=, all = cells_.data(), fields = fields_](auto space) {
+    Floats* next = out;
     for (const std::int32_t cell : cells) {
-      *out++ = space.locate(cells_[cell * fields_], cells_[cell * fields_ + 1]).distance;
+      const Floats x = all[cell * fields], y = all[cell * fields + 1];
+      typename decltype(space)::Node node;
+      space.find_node(x, y, node);
+      *next++ = space.locate(x, y, node).distance - origins[cell];
     }
   });
 }
 
 void Bundle::adopt(std::size_t lane, const Bundle& other, std::size_t other_lane) {
   const auto copy = [&](auto& to, const auto& from) {
-    for (std::size_t i = 0; i < std::size(to); ++i) to[i][lane] = from[i][other_lane];
+    const auto* source = std::data(from);
+    for (auto& vector : to) vector[lane] = (*source++)[other_lane];
   };
   copy(noise_.streams.state, other.noise_.streams.state);
   copy(noise_.radii, other.noise_.radii);

@@ -19,7 +19,8 @@ class Bundle {
       : law_(&law),
         fields_(2 + law.initial_states.size()),
         parameters_(law.signature.parameters.size()),
-        cells_(cells * fields_) {}
+        cells_(cells * fields_),
+        law_table_(law.function ? parameters_.size() * law_stride / simd::lanes : 0) {}
 
   // Both have an entry for every lane.
   void assign(const random::Key* keys, const double* const* parameters);
@@ -35,19 +36,24 @@ class Bundle {
 
   void advance(const Wound& wound, std::span<const std::int32_t> cells, Gap gap);
 
-  void distances(const Wound& wound, std::span<const std::int32_t> cells, simd::Floats* out) const;
+  // Each of these cells' distance from the wound, less its entry in `origins`.
+  void distances(const Wound& wound, std::span<const std::int32_t> cells, const float* origins,
+                 simd::Floats* out) const;
 
   // Moves a simulation here from another lane.
   void adopt(std::size_t lane, const Bundle& other, std::size_t other_lane);
 
  private:
+  // Not inlined, so that each loop has the registers to itself.
   template <class Space, class Drift>
-  void advance(Space space, Drift drift, std::span<const std::int32_t> cells, Gap gap);
+  [[gnu::noinline]] void advance(Space space, Drift drift, std::span<const std::int32_t> cells,
+                                 Gap gap);
 
   const Law* law_;
   std::size_t fields_;  // x, y and the states
   Noise noise_;
   std::vector<simd::Floats> parameters_, cells_;
+  std::vector<simd::Floats> law_table_;  // the parameters again, as a user's law reads them
 };
 
 }  // namespace cytobayes::migration

@@ -17,69 +17,90 @@ using Quartet = Floats[quartet];
 class ReceptorDrift {
  public:
   static constexpr std::size_t capacity = 1;
+  using State = Quartet;
   enum Parameter { b_in, b_out, diffusivity, depletion, field_range };
 
   ReceptorDrift(const std::vector<Floats>& parameters, float dt)
       : inward_(-parameters[b_in] * dt),
         outward_(parameters[b_out] * dt),
         loss_at_wound_(parameters[depletion] * dt),
-        loss_slope_(-loss_at_wound_ / parameters[field_range]) {}
+        loss_slope_(-loss_at_wound_ / parameters[field_range]),
+        can_overshoot_(simd::lane_bits(loss_at_wound_ > 1.0f) != 0) {}
+
+  // Whether every lane has the diffusion model, in which R does not matter.
+  static bool vanishes(const std::vector<Floats>& parameters) {
+    return !simd::lane_bits((parameters[b_in] != 0) | (parameters[b_out] != 0));
+  }
 
   std::size_t states() const { return capacity; }
 
-  CYTOBAYES_INLINE void operator()(const Quartet& distance, Quartet* states, Quartet& drifted) {
+  CYTOBAYES_INLINE void operator()(const Quartet& distance, State* states, Quartet& drifted) {
+#pragma GCC unroll 4
     for (std::size_t k = 0; k < quartet; ++k) {
       Floats& receptors = states[0][k];
       drifted[k] = simd::fma(receptors, inward_, outward_);  // eq. 6
-      const Floats loss = simd::max(simd::fma(distance[k], loss_slope_, loss_at_wound_), Floats{});
-      // Eq. 7, held at 0, which a long step would overshoot.
-      receptors = simd::max(simd::fma(-loss, receptors, receptors), Floats{});
+      const Floats loss = simd::positive_part(simd::fma(distance[k], loss_slope_, loss_at_wound_));
+      receptors = simd::fma(-loss, receptors, receptors);  // eq. 7
     }
+    if (!can_overshoot_) [[likely]]
+      return;
+#pragma GCC unroll 4
+    for (std::size_t k = 0; k < quartet; ++k) states[0][k] = simd::positive_part(states[0][k]);
   }
 
  private:
   Floats inward_, outward_, loss_at_wound_, loss_slope_;
+  bool can_overshoot_;  // a step is so long that R could fall past 0
 };
 
+struct NoDrift {
+  static constexpr std::size_t capacity = 1;  // as an array cannot be empty
+  using State = Quartet;
+
+  std::size_t states() const { return 0; }
+
+  CYTOBAYES_INLINE void operator()(const Quartet&, State*, Quartet& drifted) const {
+#pragma GCC unroll 4
+    for (Floats& drift : drifted) drift = -Floats{};  // adding -0 needs no instruction
+  }
+};
+
+// A user's law, which is called through a pointer.
 class CustomDrift {
  public:
   static constexpr std::size_t capacity = most_states;
+  using State = Floats[law_stride / simd::lanes];  // begins with a quartet
 
-  CustomDrift(const Law& law, const std::vector<Floats>& parameters, float dt)
-      : law_(law), dt_(dt) {
-    for (const Floats& parameter : parameters) {
-      parameters_.insert(parameters_.end(), quartet, parameter);
-    }
-  }
+  // `parameters` is (the law's parameters, law_stride).
+  CustomDrift(const Law& law, const float* parameters, float dt)
+      : law_(law), parameters_(parameters), dt_(dt) {}
 
   std::size_t states() const { return law_.initial_states.size(); }
 
-  void operator()(const Quartet& distance, Quartet* states, Quartet& drifted) {
-    // The first drift that is still NaN afterwards shows where the law failed.
+  CYTOBAYES_INLINE void operator()(const Quartet& distance, State* states, Quartet& drifted) const {
+    // If the law raises, the first drift that is still NaN shows where.
     for (Floats& drift : drifted) drift = simd::broadcast(std::numeric_limits<float>::quiet_NaN());
-    const int status = law_.function(
-        quartet * simd::lanes, reinterpret_cast<const float*>(distance),
-        reinterpret_cast<float*>(states), reinterpret_cast<const float*>(parameters_.data()), dt_,
-        reinterpret_cast<float*>(drifted));
-    if (status != success) fail(drifted);
+    law_.function(quartet * simd::lanes, reinterpret_cast<const float*>(distance),
+                  reinterpret_cast<float*>(states), parameters_, dt_,
+                  reinterpret_cast<float*>(drifted));
+    Floats zero_if_finite{};
+    for (const Floats drift : drifted) zero_if_finite += drift - drift;
+    if (simd::lane_bits(zero_if_finite != 0)) fail(drifted);
     for (Floats& drift : drifted) drift *= dt_;
   }
 
  private:
-  [[noreturn]] void fail(const Quartet& drifted) const {
+  [[noreturn, gnu::noinline]] void fail(const Quartet& drifted) const {
     std::size_t at = 0;
-    const auto written = [&] { return std::isfinite(drifted[at / simd::lanes][at % simd::lanes]); };
-    while (at + 1 < quartet * simd::lanes && written()) ++at;
-    std::vector<double> values;
-    for (std::size_t row = 0; row < parameters_.size(); row += quartet) {
-      values.push_back(parameters_[row][at % simd::lanes]);
-    }
+    while (std::isfinite(drifted[at / simd::lanes][at % simd::lanes])) ++at;
+    std::vector<double> values(law_.signature.parameters.size());
+    for (std::size_t j = 0; j < values.size(); ++j) values[j] = parameters_[j * law_stride + at];
     throw abc::Failure(law_.signature, values.data(), "its law raised, or gave NaN or infinity");
   }
 
   const Law& law_;
+  const float* parameters_;
   float dt_;
-  std::vector<Floats> parameters_;  // (parameters, quartet)
 };
 
 }  // namespace cytobayes::migration

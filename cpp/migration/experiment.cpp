@@ -20,22 +20,42 @@ std::size_t batch_for(const Design& design) {
   return std::clamp<std::size_t>((std::size_t{1} << 22) / work, 1, 32) * 16;
 }
 
-// Eq. 3, summed up to each edge: adds to `counts` the number of values below it.
-void count_below(std::span<const float> edges, std::span<const Floats> values, Floats* counts) {
-  constexpr std::size_t abreast = 8;
-  for (std::size_t first = 0; first < edges.size(); first += abreast) {
-    const std::size_t used = std::min(abreast, edges.size() - first);
+// Eq. 3, summed up to each edge: adds to `counts` the number of values below it. In each lane,
+// `shown` of them are not NaN.
+void count_below(std::span<const float> edges, std::span<const Floats> values, std::size_t shown,
+                 Floats* counts) {
+  constexpr std::size_t abreast = 4;
+  std::size_t first = 0;
+  for (bool all_below = false; first < edges.size() && !all_below; first += abreast) {
+    const std::size_t last = std::min(abreast, edges.size() - first) - 1;
     Floats edge[abreast];
-    Ints below[abreast]{};
+    Ints below[abreast];
+#pragma GCC unroll 4
     for (std::size_t k = 0; k < abreast; ++k) {
-      edge[k] = simd::broadcast(edges[first + std::min(k, used - 1)]);
+      edge[k] = simd::broadcast(edges[first + std::min(k, last)]);
+      below[k] = Ints{};
     }
     for (const Floats value : values) {
-      for (std::size_t k = 0; k < abreast; ++k)
+#pragma GCC unroll 4
+      for (std::size_t k = 0; k < abreast; ++k) {
         below[k] = value < edge[k] ? below[k] + 1 : below[k];
+      }
     }
-    for (std::size_t k = 0; k < used; ++k) counts[first + k] += simd::to_floats(below[k]);
+#pragma GCC unroll 4
+    for (std::size_t k = 0; k < abreast; ++k) {
+      if (k <= last) counts[first + k] += simd::to_floats(below[k]);
+    }
+    all_below = !simd::lane_bits(below[abreast - 1] != static_cast<std::int32_t>(shown));
   }
+  for (; first < edges.size(); ++first) counts[first] += static_cast<float>(shown);
+}
+
+// Adds one row's term of eq. 5 to each lane's total. Inlined, it would sum through memory.
+[[gnu::noinline]] void add_gaps(std::span<const Floats> row, const double* observed,
+                                float* totals) {
+  Floats total = simd::load(totals);
+  for (const Floats share : row) total += simd::abs(share - static_cast<float>(*observed++));
+  simd::store(totals, total);
 }
 
 class Experiment final : public abc::Simulator {
@@ -95,16 +115,12 @@ class Experiment final : public abc::Simulator {
     for (const auto& snapshot : design_->snapshots) {
       for (std::size_t b = 0; b < simd::vectors_for(running.size()); ++b) {
         bundles[b].advance(design_->wounds[snapshot.wound], snapshot.moving, snapshot.gap);
-        Floats total = simd::load(&totals[b * lanes]);
         for (const auto& tally : snapshot.tallies) {
           std::ranges::fill(row, Floats{});
           add(bundles[b], snapshot, tally, values.data(), row.data());
           normalise(tally.row, row.data());
-          for (std::size_t j = 0; j < width_; ++j) {
-            total += simd::abs(row[j] - static_cast<float>(observed[tally.row * width_ + j]));
-          }
+          add_gaps(row, &observed[tally.row * width_], &totals[b * lanes]);
         }
-        simd::store(&totals[b * lanes], total);
       }
       for (std::size_t slot = running.size(); slot-- > 0;) {
         if (totals[slot] <= tolerance) continue;
@@ -144,10 +160,10 @@ class Experiment final : public abc::Simulator {
   void add(Bundle& bundle, const Design::Snapshot& snapshot, const Design::Tally& tally,
            Floats* scratch, Floats* row) const {
     const std::span values(scratch, tally.cells.size());
-    bundle.distances(design_->wounds[snapshot.wound], tally.cells, scratch);
-    for (std::size_t i = 0; i < values.size(); ++i) values[i] -= design_->origins[tally.cells[i]];
+    bundle.distances(design_->wounds[snapshot.wound], tally.cells, design_->origins.data(),
+                     scratch);
     if (tally.shown < values.size()) bundle.hide(values, tally.shown);
-    count_below(design_->edges, values, row);
+    count_below(design_->edges, values, tally.shown, row);
     if (!design_->moments) return;
     Floats sum{}, squares{};
     for (Floats value : values) {
@@ -161,7 +177,8 @@ class Experiment final : public abc::Simulator {
 
   // Eq. 4.
   void normalise(std::size_t index, Floats* row) const {
-    for (std::size_t j = 0; j < width_; ++j) row[j] /= sightings_[index];
+    const float sightings = sightings_[index];
+    for (Floats& statistic : std::span(row, width_)) statistic /= sightings;
     if (!design_->moments) return;
     const Floats mean = row[width_ - 2];
     row[width_ - 1] = simd::sqrt(simd::max(simd::fma(-mean, mean, row[width_ - 1]), Floats{}));

@@ -53,8 +53,9 @@ void histograms(const Real* values, std::size_t rows, std::size_t length,
   // Rounded up, so that a float32 value falls where its float64 twin would.
   std::vector<Real> cuts(edges.begin(), edges.end());
   for (std::size_t j = 0; j < cuts.size(); ++j) {
-    if (cuts[j] < edges[j])
+    if (cuts[j] < edges[j]) {
       cuts[j] = std::nextafter(cuts[j], std::numeric_limits<Real>::infinity());
+    }
   }
   constexpr std::size_t in_cache = 2048;
   for_rows(rows, length, threads, [&](std::size_t row) {

@@ -9,9 +9,10 @@
 namespace cytobayes::migration {
 
 inline constexpr std::size_t most_states = 4;
+inline constexpr std::size_t law_stride = 64;  // the most cells that a law is given at once
 
 // A user's law, applied to `count` cells: it writes their drifts, in distance per unit time, and
-// takes their states one step on. states and parameters are (each of them, count).
+// takes their states one step on. states and parameters are (each of them, law_stride).
 using LawFunction = int(std::int64_t count, const float* distances, float* states,
                         const float* parameters, float dt, float* drifts);
 
@@ -28,7 +29,8 @@ struct Wound {
   Shape shape = Shape::line;
 
   // An outline is a square grid centred on (0, 0). Near a node, the signed distance
-  // is a x + b y + c, and (a, b) points away from the wound. planes is (side, side, 3).
+  // is a x + b y + c, and (a, b) points away from the wound. planes is (side, side, 3), and one
+  // float more for simd::gather_triples.
   std::vector<float> planes;
   std::int32_t side = 0;
   float spacing = 1;

@@ -5,6 +5,7 @@
 
 #include "migration/bundle.hpp"
 #include "parallel/threads.hpp"
+#include "simd/shuffle.hpp"
 
 namespace cytobayes::migration {
 namespace {
@@ -25,6 +26,7 @@ class PathWriter {
 
   void write(std::size_t index, Bundle& bundle, float* out) const {
     static constexpr std::int32_t members[quartet] = {0, 1, 2, 3};
+    static constexpr float origins[quartet] = {};
     const std::size_t used = std::min(lanes, quartets_ - index * lanes);
     random::Key keys[lanes];
     const double* parameters[lanes];
@@ -49,13 +51,16 @@ class PathWriter {
 
     for (const Gap gap : request_.gaps) {
       bundle.advance(request_.wound, members, gap);
-      bundle.distances(request_.wound, members, x);
+      bundle.distances(request_.wound, members, origins, x);
+      simd::transpose_fours(x);
       for (std::size_t lane = 0; lane < used; targets[lane++] += cells_) {
-        if (counts[lane] == quartet) {  // a known length unrolls
-          for (std::size_t k = 0; k < quartet; ++k) targets[lane][k] = x[k][lane];
+        const float* own = reinterpret_cast<const float*>(&x[lane % 4]) + lane / 4 * 4;
+        if (counts[lane] == quartet) {  // a known length is one move
+          std::memcpy(targets[lane], own, quartet * sizeof(float));
         } else {
-          for (std::size_t k = 0; k < counts[lane]; ++k) targets[lane][k] = x[k][lane];
+          std::copy_n(own, counts[lane], targets[lane]);
         }
+        __builtin_prefetch(targets[lane] + cells_, 1);  // too far on for the CPU to guess
       }
     }
   }

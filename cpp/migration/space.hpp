@@ -4,6 +4,7 @@
 
 #include "migration/model.hpp"
 #include "migration/noise.hpp"
+#include "simd/shuffle.hpp"
 
 namespace cytobayes::migration {
 
@@ -19,12 +20,14 @@ struct Bearing {
 struct BesideLine {
   static constexpr std::size_t dimensions = 1;
 
-  CYTOBAYES_INLINE Bearing locate(Floats x, Floats) const { return {x, Floats{}, Floats{}}; }
+  struct Node {};
+  CYTOBAYES_INLINE void find_node(Floats, Floats, Node&) const {}
+  CYTOBAYES_INLINE Bearing locate(Floats x, Floats, Node) const { return {x, Floats{}, Floats{}}; }
   CYTOBAYES_INLINE Floats outside(const Bearing& bearing) const { return bearing.distance; }
 
   CYTOBAYES_INLINE void step(Floats& x, Floats&, const Bearing&, Floats drifted,
                              const Kick* kicks) const {
-    x = simd::max(kicks[0].added_to(x + drifted), Floats{});
+    x = simd::positive_part(kicks[0].added_to(x + drifted));
   }
 };
 
@@ -36,7 +39,7 @@ struct AroundPoint : BesideLine {
 
   CYTOBAYES_INLINE void step(Floats& x, Floats&, const Bearing&, Floats drifted,
                              const Kick* kicks) const {
-    const Floats along = kicks[0].added_to(simd::max(x + drifted, Floats{}));
+    const Floats along = kicks[0].added_to(simd::positive_part(x + drifted));
     if constexpr (dimensions == 1) return void(x = simd::abs(along));
     Floats square = along * along;
     for (std::size_t axis = 1; axis < dimensions; ++axis) {
@@ -55,18 +58,23 @@ struct AroundOutline {
   std::int32_t side;
   float per_spacing;
 
-  CYTOBAYES_INLINE Bearing locate(Floats x, Floats y) const {
-    // Beyond the grid, the node on its rim that lies in the same direction serves.
+  using Node = simd::Offsets;  // where its plane begins
+
+  // Beyond the grid, the node on its rim that lies in the same direction serves.
+  CYTOBAYES_INLINE void find_node(Floats x, Floats y, Node& node) const {
     const Floats half = simd::broadcast(0.5f * static_cast<float>(side - 1));
     const Floats far = simd::max(simd::abs(x), simd::abs(y));
     const Floats scale = simd::min(half / far, simd::broadcast(per_spacing));
-    const simd::Ints node = 3 * (nearest(x, scale, half) * side + nearest(y, scale, half));
-    const Floats a = simd::gather(planes, node), b = simd::gather(planes + 1, node);
-    return {simd::fma(a, x, simd::fma(b, y, simd::gather(planes + 2, node))), a, b};
+    node.set(3 * (nearest(x, scale, half) * side + nearest(y, scale, half)));
+  }
+
+  CYTOBAYES_INLINE Bearing locate(Floats x, Floats y, const Node& node) const {
+    const auto [a, b, c] = simd::gather_triples(planes, node);
+    return {simd::fma(a, x, simd::fma(b, y, c)), a, b};
   }
 
   CYTOBAYES_INLINE Floats outside(const Bearing& bearing) const {
-    return simd::max(bearing.distance, Floats{});
+    return simd::positive_part(bearing.distance);
   }
 
   CYTOBAYES_INLINE void step(Floats& x, Floats& y, const Bearing& bearing, Floats drifted,

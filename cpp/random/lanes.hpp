@@ -50,13 +50,11 @@ struct LaneStreams {
   // xoshiro128+, its authors' quicker choice for floats: only the lowest few bits are weak.
   CYTOBAYES_INLINE simd::Words high_bits() {
     auto& [a, b, c, d] = state;
-    const simd::Words result = a + d, shifted = b << 9;
-    c ^= a;
-    d ^= b;
-    b ^= c;
-    a ^= d;
-    c ^= shifted;
-    d = rotate(d, 11);
+    const simd::Words result = a + d, shifted = b << 9, mixed = b ^ d;
+    b = simd::xor_of_three(b, a, c);
+    c = simd::xor_of_three(c, a, shifted);
+    a ^= mixed;
+    d = rotate(mixed, 11);
     return result;
   }
 

@@ -64,6 +64,17 @@ CYTOBAYES_INLINE Floats min(Floats a, Floats b) {
 #endif
 }
 
+// max(x, 0), taken on the bits as integers, which leaves the multipliers free.
+CYTOBAYES_INLINE Floats positive_part(Floats x) { return Floats(Ints(x) > 0 ? Ints(x) : Ints{}); }
+
+CYTOBAYES_INLINE Words xor_of_three(Words a, Words b, Words c) {
+#if defined(__AVX512F__)
+  return Words(_mm512_ternarylogic_epi32(__m512i(a), __m512i(b), __m512i(c), 0x96));
+#else
+  return a ^ b ^ c;
+#endif
+}
+
 CYTOBAYES_INLINE Floats abs(Floats x) { return Floats(Words(x) & 0x7fffffffu); }
 
 // a * b + c, rounded once on the targets that can.
@@ -99,12 +110,6 @@ CYTOBAYES_INLINE unsigned lane_bits(Ints mask) {
   for (std::size_t lane = 0; lane < lanes; ++lane) bits |= (mask[lane] & 1u) << lane;
   return bits;
 #endif
-}
-
-CYTOBAYES_INLINE Floats gather(const float* table, Ints index) {
-  Floats x{};
-  for (std::size_t lane = 0; lane < lanes; ++lane) x[lane] = table[index[lane]];
-  return x;
 }
 
 }  // namespace cytobayes::simd

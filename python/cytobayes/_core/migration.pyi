@@ -6,6 +6,7 @@ from cytobayes._arguments import Floats, Integers
 from .abc import Signature, Simulator
 
 MOST_STATES: int
+LAW_STRIDE: int
 
 class Law:
     def __init__(self, signature: Signature, states: Sequence[float], function: int, /) -> None: ...

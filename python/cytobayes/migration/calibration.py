@@ -128,8 +128,9 @@ def calibrate(
             saved.put(str(index), trial)
             run.progress.reach(len(saved.steps))
         trials = tuple(saved.steps[str(index)] for index in range(count))
-        priors = {model.name: plan.priors(model) for model in plan.models}
-        return Calibration(trials, priors, plan.animals, plan.settings(), saved.seed, _core.version)
+        return Calibration(
+            trials, plan.priors, plan.animals, plan.settings(), saved.seed, _core.version
+        )
 
     inputs = {**plan.fingerprint(), "datasets": count}
     return drive(compute, inputs, seed, threads, executor, checkpoint, progress)

@@ -100,20 +100,20 @@ PAPER_MODELS = {
 AnyModel = Model | PaperModel
 
 # numba cannot spread a varying number of arguments, so the loop is written out for each law.
+# With no branch and a fixed stride, it is vectorised. A state that is not finite spoils the drift.
 _LOOP = """
 def apply(count, distances, states, parameters, dt, drifts):
     for i in range(count):
         drift{rates} = law(distances[i]{arguments})
-        total = np.float32(drift)
+        reported = np.float32(drift)
 {updates}
-        if not np.isfinite(total):
-            return 0
-        drifts[i] = drift
+        drifts[i] = reported
     return 1
 """
 _UPDATE = """
-        states[{k} * count + i] += rate{k} * dt
-        total += states[{k} * count + i]
+        state = np.float32({place} + rate{k} * dt)
+        {place} = state
+        reported += state - state
 """
 
 
@@ -121,14 +121,17 @@ _UPDATE = """
 def _compile(law: Callable[..., Any], arguments: tuple[str, ...], states: tuple[str, ...]) -> Any:
     numba = optional("numba", "numba")
     parameters = [name for name in arguments if name not in states]
-    places = {name: f"parameters[{k} * count + i]" for k, name in enumerate(parameters)}
-    places |= {name: f"states[{k} * count + i]" for k, name in enumerate(states)}
+    places = {
+        name: f"{table}[{k * _core.migration.LAW_STRIDE} + i]"
+        for table, names in (("parameters", parameters), ("states", states))
+        for k, name in enumerate(names)
+    }
     source = _LOOP.format(
         rates="".join(f", rate{k}" for k in range(len(states))),
         arguments="".join(f", {places[name]}" for name in arguments),
-        updates="".join(_UPDATE.format(k=k) for k in range(len(states))),
+        updates="".join(_UPDATE.format(k=k, place=places[name]) for k, name in enumerate(states)),
     )
-    jitted = numba.njit(getattr(law, "py_func", law), error_model="numpy")
+    jitted = numba.njit(getattr(law, "py_func", law), error_model="numpy", forceinline=True)
     scope = {"law": jitted, "np": np}
     exec(source, scope)
     floats = numba.types.CPointer(numba.float32)

@@ -4,6 +4,7 @@ import math
 import numbers
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Self, TypedDict
 
 import numpy as np
@@ -54,7 +55,12 @@ class Plan:
     reflecting: bool  # whether a straight wound reflects cells, where eq. 6 stops them
     rescaled: Mapping[str, float] = field(default_factory=dict)  # default priors' new upper ends
 
-    def priors(self, model: AnyModel) -> dict[str, Prior]:
+    @cached_property
+    def priors(self) -> dict[str, dict[str, Prior]]:
+        """By model, then parameter."""
+        return {model.name: self._priors_of(model) for model in self.models}
+
+    def _priors_of(self, model: AnyModel) -> dict[str, Prior]:
         own = model.priors if isinstance(model, Model) else {}
         priors = {}
         for name in model.parameters:
@@ -95,7 +101,7 @@ class Plan:
 
     def problem(self, design: Design) -> Problem:
         models = [
-            abc.Model(model.name, Experiment(model, design), self.priors(model), probability)
+            abc.Model(model.name, Experiment(model, design), self.priors[model.name], probability)
             for model, probability in self.models.items()
         ]
         return Problem(models, design.observed.shape)
@@ -124,7 +130,7 @@ class Plan:
         return {
             "cells": self.animals,
             "models": ([(model.name, chance) for model, chance in self.models.items()], laws),
-            "priors": ([self.priors(model) for model in self.models], sorted(self.chosen_priors)),
+            "priors": ([*self.priors.values()], sorted(self.chosen_priors)),
             **self.settings(),
         }
 
@@ -149,7 +155,7 @@ def make_plan(
     if method == "learned" and tolerances is not None:
         raise ValueError("tolerances are Cha-Srihari distances, so they need method='paper'")
     candidates = _models(models)
-    plan = Plan(
+    return Plan(
         animals,
         _total_cells(animals, total_cells),
         candidates,
@@ -161,9 +167,6 @@ def make_plan(
         check_tolerances("pilot" if method == "paper" and tolerances is None else tolerances),
         method == "learned" and not _gather_on_the_line(animals),
     )
-    for model in candidates:
-        plan.priors(model)  # so that a bad one is refused now
-    return plan
 
 
 def _prior(name: str, given: Any) -> Prior:
