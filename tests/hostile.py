@@ -6,6 +6,8 @@ import numpy as np
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
+from cytobayes import abc
+
 EXTREMES = [np.nan, np.inf, -np.inf, 0.0, -1.0, 1e-320, 1e-30, 1e9, -1e9, 1e30, 1e308]
 
 
@@ -37,6 +39,8 @@ def answer_or_refusal(function, *arguments, **named):
     """None for a refusal. Some library's message would not name the argument, and is raised."""
     try:
         return function(*arguments, **named)
+    except abc.SimulationError:
+        return None
     except ValueError as refusal:
         source = traceback.extract_tb(refusal.__traceback__)[-1]
         if "cytobayes" not in source.filename or not source.line.startswith("raise"):

@@ -1,4 +1,4 @@
-from cytobayes.cli import main
+from cytobayes.cli import program
 
 if __name__ == "__main__":
-    raise SystemExit(main())
+    raise SystemExit(program())

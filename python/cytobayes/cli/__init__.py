@@ -1,5 +1,6 @@
 """The `cytobayes` command."""
 
+import gc
 import sys
 import warnings
 from collections.abc import Sequence
@@ -7,6 +8,15 @@ from collections.abc import Sequence
 from cytobayes import __version__
 from cytobayes.cli import calcium, general, migration
 from cytobayes.cli.common import Parser
+
+
+def program() -> int:
+    """`main`, in a process of its own."""
+    # By default the collector sifts the imported libraries again and again, and once more at exit.
+    gc.set_threshold(200_000)
+    status = main()
+    gc.freeze()
+    return status
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

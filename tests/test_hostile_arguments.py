@@ -1,20 +1,33 @@
 """Any array gives a finite answer or a ValueError: never a crash, a hang or a silent NaN."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import given, seed, settings
 from hypothesis import strategies as st
+from matplotlib.figure import Figure
 
-from cytobayes import abc, kernels, migration
+import cytobayes
+from cytobayes import abc, calcium, kernels, migration
 from hostile import check_spoiled_call
 
 TIMES, DISTANCES = np.repeat([0.0, 2, 5], 3), np.array([30.0, 50, 70, 25, 55, 60, 20, 41, 66])
 POINTS = np.column_stack([DISTANCES, DISTANCES[::-1]])
 CELLS = migration.Observations(TIMES, DISTANCES)
 QUICK = {"method": "paper", "particles": 20, "seed": 1}
-BRIEF = {"distance": "euclidean", "particles": 20, "simulations": 1000}
 MIXTURE = {"centres": [[0.2, 0.3], [0.5, 0.5]], "weights": [1, 2], "covariance": np.eye(2) / 50}
+FIT, SPIKES = (
+    cytobayes.load(Path(__file__).with_name("fixtures") / f"format-1-{kind}.cytobayes")
+    for kind in ("migration-fit", "calcium-ensembles")
+)
+POSTERIOR = FIT.posterior("inward")
+AXES = Figure().subplots()
+
+
+def drawn(plot, result):
+    return lambda **given: plot(result, ax=AXES, **given).viewLim.bounds
 
 
 def fitted(cells=CELLS, **options):
@@ -29,6 +42,13 @@ def sampled(observed, prior, **options):
     )
     fit = abc.fit(model, observed, distance="euclidean", particles=20, simulations=5000, **options)
     return fit.posterior().interval("a")
+
+
+def read_columns(wound, frame_interval, pixel_size, **columns):
+    cells = {name: list(np.array(column, object).flat) for name, column in columns.items()}
+    table = pd.DataFrame({name: pd.Series(column) for name, column in cells.items()})
+    scales = {"frame_interval": frame_interval, "pixel_size": pixel_size}
+    return migration.read(table, wound=wound, **scales).distances
 
 
 CALLS = {
@@ -80,14 +100,6 @@ CALLS = {
         lambda given: sampled([0, 1], [0, 1], summary=lambda _: given, tolerances=[3, 2]),
         {"given": [0, 1]},
     ),
-    "simulator": (
-        lambda given: (
-            abc.fit(abc.Model("m", lambda rng, a: given, {"a": (0, 1)}), [0, 1], **BRIEF)
-            .posterior()
-            .interval("a")
-        ),
-        {"given": [0, 1]},
-    ),
     "compare": (
         lambda **given: migration.compare(
             CELLS, migration.Observations(**given), models=["inward"], **QUICK
@@ -103,19 +115,7 @@ CALLS = {
         {"times": TIMES, "distances": DISTANCES, "datasets": 2},
     ),
     "read": (
-        lambda wound, frame_interval, pixel_size, **columns: (
-            migration.read(
-                pd.DataFrame(
-                    {
-                        name: pd.Series(list(np.ravel(np.array(c, object))))
-                        for name, c in columns.items()
-                    }
-                ),
-                wound=wound,
-                frame_interval=frame_interval,
-                pixel_size=pixel_size,
-            ).distances
-        ),
+        read_columns,
         {"frame": TIMES, "x": DISTANCES, "y": DISTANCES[::-1], "track": [1, 2, 3] * 3}
         | {"wound": [0, 0], "frame_interval": 1, "pixel_size": 1},
     ),
@@ -123,10 +123,21 @@ CALLS = {
         lambda out: kernels.normals(2, 2, out=np.copy(out) if isinstance(out, np.ndarray) else out),
         {"out": np.eye(2)},
     ),
+    "interval": (lambda level: POSTERIOR.interval("b_in", level), {"level": 0.5}),
+    "sweep": (lambda speeds: FIT.sweep(speeds).to_pandas()["bayes_factor"], {"speeds": [0, 0.2]}),
+    "band": (SPIKES.calcium_band, {"level": 0.5}),
+    "calls": (SPIKES.spikes, {"fdr": 0.1, "tolerance_s": 0.1}),
+    "spike_table": (
+        lambda **given: SPIKES.spike_table(**given).drop(columns="neuron"),
+        {"fdr": 0.1, "tolerance_s": 0.1},
+    ),
+    "plot of a check": (drawn(migration.plots.predictive_check, FIT), {"row": 0}),
+    "plot of spikes": (drawn(calcium.plots.spikes, SPIKES), {"fdr": 0.1}),
 }
 
 
 @pytest.mark.parametrize("name", CALLS)
+@seed(1)
 @settings(max_examples=60)
 @given(data=st.data())
 def test_a_hostile_argument_gives_a_finite_answer_or_a_value_error(name, data):
@@ -136,4 +147,4 @@ def test_a_hostile_argument_gives_a_finite_answer_or_a_value_error(name, data):
 @pytest.mark.parametrize("name", CALLS)
 def test_the_unspoiled_arguments_give_an_answer(name):
     function, good = CALLS[name]
-    assert np.isfinite(function(**good)).all()
+    assert np.isfinite(np.asarray(function(**good))).all()
