@@ -102,10 +102,10 @@ void register_migration(py::module_ module) {
                                 Shape::point_3d};
         return Wound{shapes[dimensions - 1], {}};
       }))
-      .def(py::init([](const Input<float>& planes, float spacing) {
+      .def(py::init([](const Input<float>& planes, float halfway) {
         const auto side = planes.shape(0);
         require(side > 0 && side < 8192 && planes.size() == side * side * 3, "planes is no grid");
-        Wound wound{Wound::Shape::outline, to_vector(planes), static_cast<int>(side), spacing};
+        Wound wound{Wound::Shape::outline, to_vector(planes), static_cast<int>(side), halfway};
         wound.planes.push_back(0);
         return wound;
       }));

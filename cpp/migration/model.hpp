@@ -28,12 +28,12 @@ struct Wound {
   enum class Shape { line, mirror, point_2d, point_3d, outline };
   Shape shape = Shape::line;
 
-  // An outline is a square grid centred on (0, 0). Near a node, the signed distance
-  // is a x + b y + c, and (a, b) points away from the wound. planes is (side, side, 3), and one
-  // float more for simd::gather_triples.
+  // Around an outline, (x, y) / (halfway + max(|x|, |y|)) shrinks the whole plane into a square,
+  // which a grid covers. Near a node, the signed distance is a x + b y + c, and (a, b) points away
+  // from the wound. planes is (side, side, 3), and one float more for simd::gather_triples.
   std::vector<float> planes;
   std::int32_t side = 0;
-  float spacing = 1;
+  float halfway = 1;
 };
 
 // The way from one snapshot to the next.

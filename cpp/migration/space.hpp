@@ -20,7 +20,8 @@ struct Bearing {
 struct BesideLine {
   static constexpr std::size_t dimensions = 1;
 
-  struct Node {};
+  struct Node {};  // only an outline has a grid
+
   CYTOBAYES_INLINE void find_node(Floats, Floats, Node&) const {}
   CYTOBAYES_INLINE Bearing locate(Floats x, Floats, Node) const { return {x, Floats{}, Floats{}}; }
   CYTOBAYES_INLINE Floats outside(const Bearing& bearing) const { return bearing.distance; }
@@ -56,16 +57,14 @@ struct AroundOutline {
 
   const float* planes;
   std::int32_t side;
-  float per_spacing;
+  float halfway;
 
   using Node = simd::Offsets;  // where its plane begins
 
-  // Beyond the grid, the node on its rim that lies in the same direction serves.
   CYTOBAYES_INLINE void find_node(Floats x, Floats y, Node& node) const {
-    const Floats half = simd::broadcast(0.5f * static_cast<float>(side - 1));
-    const Floats far = simd::max(simd::abs(x), simd::abs(y));
-    const Floats scale = simd::min(half / far, simd::broadcast(per_spacing));
-    node.set(3 * (nearest(x, scale, half) * side + nearest(y, scale, half)));
+    const Floats half = simd::broadcast(0.5f * static_cast<float>(side));
+    const Floats scale = half / (simd::max(simd::abs(x), simd::abs(y)) + halfway);
+    node.set(3 * (square_of(x, scale, half) * side + square_of(y, scale, half)));
   }
 
   CYTOBAYES_INLINE Bearing locate(Floats x, Floats y, const Node& node) const {
@@ -85,9 +84,10 @@ struct AroundOutline {
   }
 
  private:
-  CYTOBAYES_INLINE static simd::Ints nearest(Floats coordinate, Floats scale, Floats half) {
-    const Floats place = simd::fma(coordinate, scale, half + 0.5f);
-    return simd::truncate(simd::min(simd::max(place, Floats{}), half + half));
+  // The bounds also catch NaN.
+  CYTOBAYES_INLINE static simd::Ints square_of(Floats coordinate, Floats scale, Floats half) {
+    const Floats place = simd::fma(coordinate, scale, half);
+    return simd::truncate(simd::min(simd::max(place, Floats{}), half + half - 1.0f));
   }
 };
 
@@ -103,7 +103,7 @@ void with_space(const Wound& wound, Action action) {
     case Wound::Shape::point_3d:
       return action(AroundPoint<3>{});
     case Wound::Shape::outline:
-      return action(AroundOutline{wound.planes.data(), wound.side, 1 / wound.spacing});
+      return action(AroundOutline{wound.planes.data(), wound.side, wound.halfway});
   }
 }
 

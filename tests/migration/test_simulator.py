@@ -16,6 +16,7 @@ parameter_rows = st.tuples(
 )
 seeds = st.integers(0, 2**64 - 1)
 CIRCLE = 50 * np.column_stack([f(np.linspace(0, 2 * np.pi, 60)) for f in (np.cos, np.sin)]) + 700
+NOTCH = migration.Outline([(-20, -3), (20, -3), (20, 4), (2, 0), (-20, 3)])
 
 
 def fading(distance, receptors, b_in, b_out, depletion):
@@ -76,12 +77,21 @@ def test_diffusion_from_a_point_follows_the_chi_distribution(dimensions):
 
 def test_a_round_outline_is_a_point_less_its_radius(target):
     given = {"times": [0, 30], "b_in": 2, "diffusivity": 40, "seed": 1}
-    for reach in (200, 3000):  # on the outline's grid, and far beyond it
+    for reach in (200, 3000):
         start = np.tile([700 + 0.6 * reach, 700 - 0.8 * reach], (20_000, 1))
         outline = migration.simulate(start, wound=CIRCLE, **given)[0, 1]
         point = migration.simulate(np.full(20_000, reach), wound=(0, 0), **given)[0, 1]
         assert outline.mean() + 50 == pytest.approx(point.mean(), abs=1.5)
         assert outline.std() == pytest.approx(point.std(), rel=0.03)
+
+
+@given(st.lists(st.tuples(st.floats(0, 4), st.floats(0, 2 * np.pi)), min_size=1, max_size=20))
+def test_distances_from_an_outline_match_the_reference_near_and_far(target, places):
+    start = [10**power * np.array([np.cos(angle), np.sin(angle)]) for power, angle in places]
+    expected = np.array([reference.distance_to_outline(place, NOTCH.vertices) for place in start])
+    found = migration.simulate(start, [0], wound=NOTCH)[0, 0]
+    np.testing.assert_allclose(found, expected, atol=0.3)  # a corner is rounded off
+    np.testing.assert_allclose(found[expected > 50], expected[expected > 50], atol=0.06)
 
 
 def test_drift_stops_at_an_outline_and_leaves_cells_inside_alone():

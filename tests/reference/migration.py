@@ -1,5 +1,6 @@
 """Equations 3 to 7, one cell and one step at a time."""
 
+import cmath
 import itertools
 import math
 
@@ -21,6 +22,17 @@ def move(distance, drift, noise):
     if len(noise) == 1:
         return max(0, distance + drift + noise[0])
     return math.hypot(max(0, distance + drift) + noise[0], *noise[1:])
+
+
+def distance_to_outline(place, vertices):
+    """Negative inside, which is where the outline winds around the place."""
+    corners = [complex(*vertex) - complex(*place) for vertex in vertices]
+    nearest, turned = math.inf, 0
+    for start, end in zip(corners, corners[1:] + corners[:1], strict=True):
+        along = min(max((start / (start - end)).real, 0), 1)
+        nearest = min(nearest, abs(start + along * (end - start)))
+        turned += cmath.phase(end * start.conjugate())
+    return -nearest if abs(turned) > math.pi else nearest
 
 
 def advance(cells, stream, gap, dt, diffusivity, law, dimensions):

@@ -13,7 +13,7 @@ from cytobayes.kernels.migration import LARGEST
 
 MOST_VERTICES = 5000
 GRID_SIDE = 384  # nodes across the map of an outline's surroundings, ...
-GRID_REACH = 6.0  # ... which reaches this many of its radii from its centre
+GRID_HALFWAY = 2.0  # ... half of them within this many of its radii; the rest cover the plane
 
 
 def _coordinates(wound: object, field: str, ndim: int) -> Floats:
@@ -94,14 +94,18 @@ class Outline:
 
     @cached_property
     def grid(self) -> tuple[Floats, float]:
-        """The plane tangent to the distance at each node around the centre, and the spacing."""
-        reach = GRID_REACH * np.linalg.norm(self.vertices - self.centre, axis=1).max()
-        steps, spacing = np.linspace(-reach, reach, GRID_SIDE, retstep=True)
-        nodes = steps[:, None] + 1j * steps
+        """The plane tangent to the distance at each node, and the reach of the grid's inner half.
+
+        Nodes thin out with distance from the centre, as the distance's curvature does.
+        """
+        halfway = GRID_HALFWAY * np.linalg.norm(self.vertices - self.centre, axis=1).max()
+        steps = (2 * np.arange(GRID_SIDE) + 1) / GRID_SIDE - 1
+        outwards = np.maximum.outer(abs(steps), abs(steps))
+        nodes = (steps[:, None] + 1j * steps) * halfway / (1 - outwards)
         offsets, sign = self._offsets(nodes + complex(*self.centre))
         away = sign * np.sign(offsets)
         constant = sign * np.abs(offsets) - (away.conj() * nodes).real
-        return np.stack([away.real, away.imag, constant], axis=-1), float(spacing)
+        return np.stack([away.real, away.imag, constant], axis=-1), float(halfway)
 
     def _offsets(self, places: Any) -> tuple[Any, Floats]:
         """From the nearest point of the outline to each place, as x + iy; and -1 for inside."""
