@@ -41,12 +41,15 @@ def learn(
     state = int(np.random.SeedSequence(seed).generate_state(1)[0])
     inputs = table.results
     centre, scale = _standardise(inputs)
+    mean = inputs.mean(axis=0, dtype=float)
+    inputs -= mean.astype(np.float32)
     with _training, threadpool_limits(1, user_api="blas"), np.errstate(invalid="ignore"):
         targets, blocks = _targets(table, sizes)
         projection = _projection(inputs, targets, blocks, state)
         layers, predictions = _train(inputs @ projection, targets, state, progress)
         whitening = _whitening(targets - predictions, blocks)
-        layers[0] = projection @ layers[0][0], layers[0][1]
+        first = projection @ layers[0][0]
+        layers[0] = first, layers[0][1] - mean @ first
         layers[-1] = layers[-1][0] @ whitening, layers[-1][1] @ whitening
         network = Network(observed + centre, scale, REACH, layers)
         gaps = predictions @ whitening - network(observed[None])
@@ -105,7 +108,9 @@ def _projection(inputs: Floats, targets: Floats, blocks: list[slice], state: int
         for second in range(first, min(first + 4, block.stop))
     ]
     curves = np.column_stack([known, *products, known * known * known / 2])
-    ridge = Ridge(alpha=3e-3 * len(inputs), solver="cholesky").fit(inputs, curves)
+    # The inputs are centred, so no intercept is needed, and no copy of them.
+    ridge = Ridge(3e-3 * len(inputs), fit_intercept=False, copy_X=False, solver="cholesky")
+    ridge.fit(inputs, curves)
     telling = ridge.coef_.T @ components(ridge.predict(inputs[:10_000]))
     return np.hstack([telling, components(inputs) / 2]).astype(np.float32)
 
@@ -113,18 +118,19 @@ def _projection(inputs: Floats, targets: Floats, blocks: list[slice], state: int
 def _train(
     inputs: Floats, targets: Floats, state: int, progress: Progress
 ) -> tuple[list[tuple[Floats, Floats]], Floats]:
+    random = np.random.RandomState(state)
+    # Shuffling each epoch's rows at once is far quicker than scikit-learn's, batch by batch.
     network = MLPRegressor(
-        hidden_layer_sizes=HIDDEN,
-        learning_rate_init=6e-3,
-        random_state=np.random.RandomState(state),
+        hidden_layer_sizes=HIDDEN, learning_rate_init=6e-3, shuffle=False, random_state=random
     )
     predictions = np.zeros_like(targets)
     progress.stage("learning", len(BATCH_SIZES))
     for epoch, batch in enumerate(BATCH_SIZES, 1):  # growing batches quieten the last steps
         # Where there is no target, the last prediction stands in, and so pulls on nothing.
-        filled = np.where(np.isnan(targets), predictions, targets)
+        order = random.permutation(len(inputs))
+        filled = np.where(np.isnan(targets), predictions, targets)[order]
         network.set_params(batch_size=max(1, min(batch, len(inputs) * batch // 30_000)))
-        network.partial_fit(inputs, filled[:, 0] if filled.shape[1] == 1 else filled)
+        network.partial_fit(inputs[order], filled[:, 0] if filled.shape[1] == 1 else filled)
         if len(network.loss_curve_) < epoch:  # scikit-learn swallows Ctrl-C
             raise KeyboardInterrupt
         predictions = network.predict(inputs).reshape(targets.shape)

@@ -4,7 +4,7 @@ import itertools
 import math
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 import numpy as np
@@ -93,7 +93,7 @@ class Sampler:
                 f"tolerance {tolerance:.4g} is out of reach: fewer than 1 simulation in "
                 f"{1 / HOPELESS_RATE:,.0f} came within it"
             )
-        found = Harvest.join(tally.parts)
+        found = tally.harvest
         distances = found.results[:, 0]
         # The Epanechnikov kernel enters the weight, and only the weight.
         closeness = 1 - (distances / tolerance) ** 2 if tolerance > 0 else 1
@@ -114,8 +114,8 @@ class Sampler:
         self._gather(
             Stage(self.run.checkpoint.seed, number, proposal, metric, tolerance), tally, label
         )
-        found = Harvest.join(tally.parts)
-        return found.up_to(self._whole_blocks(int(found.indices[-1]) + 1))
+        found = tally.harvest
+        return replace(found, end=self._whole_blocks(int(found.indices[-1]) + 1))
 
     def _whole_blocks(self, count: int) -> int:
         return -(-count // self._block) * self._block
@@ -131,6 +131,6 @@ class Sampler:
             end = self._whole_blocks(tally.allowance(tally.found))
             wanted = tally.wanted - tally.found
             if stage.tolerance is None:  # a table's rows are wide, so take few at once
-                wanted = min(wanted, max(2**21 // stage.metric.observed.size, 1))
+                wanted = min(wanted, max(2**20 // stage.metric.observed.size, 1))
             tally.add(worker.run(tally.end, end, wanted, SLICE_SECONDS))
             progress.reach(tally.found)

@@ -1,7 +1,6 @@
 """One stage of sampling, and what a share of its proposals yields."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -59,17 +58,9 @@ class Harvest:
     log_weights: Floats  # less the acceptance kernel; 0 in a table
 
     def take(self, rows: slice | Integers) -> "Harvest":
-        return Harvest(self.end, *(array[rows] for array in self._arrays()))
+        return Harvest(self.end, *(array[rows] for array in self.arrays()))
 
-    def up_to(self, end: int) -> "Harvest":
-        return Harvest(end, *self._arrays())
-
-    @staticmethod
-    def join(parts: Sequence["Harvest"]) -> "Harvest":
-        columns = zip(*(part._arrays() for part in parts), strict=True)
-        return Harvest(parts[-1].end, *map(np.concatenate, columns))
-
-    def _arrays(self) -> tuple[np.ndarray, ...]:
+    def arrays(self) -> tuple[np.ndarray, ...]:
         return self.indices, self.models, self.points, self.results, self.log_weights
 
 
@@ -120,13 +111,14 @@ class Tally:
 
     wanted: int
     budget: float
-    parts: list[Harvest] = field(default_factory=list)
     found: int = 0
+    end: int = 0
     gave_up_at: int | None = None
+    _columns: list[np.ndarray] = field(default_factory=list)
 
     @property
-    def end(self) -> int:
-        return self.parts[-1].end if self.parts else 0
+    def harvest(self) -> Harvest:
+        return Harvest(self.end, *self._columns).take(slice(self.found))
 
     @property
     def over(self) -> bool:
@@ -145,5 +137,11 @@ class Tally:
         late = ranks[arrivals >= np.minimum((ranks + PATIENCE) / HOPELESS_RATE, self.budget)]
         if late.size:
             self.gave_up_at = self.allowance(int(late[0]))
-        self.parts.append(harvest)
+        if not self._columns:  # filled in place, so that a table is never held twice
+            self._columns = [
+                np.empty((self.wanted, *a.shape[1:]), a.dtype) for a in harvest.arrays()
+            ]
+        for column, array in zip(self._columns, harvest.arrays(), strict=True):
+            column[self.found : self.found + len(array)] = array
         self.found += len(harvest.indices)
+        self.end = harvest.end
