@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from cytobayes import migration
+from cytobayes.migration.open_field import may_be_open, seems_open
 
 QUICK = {"particles": 500, "seed": 1}
 
@@ -134,12 +135,13 @@ def test_a_custom_model_is_fitted_beside_the_papers():
     assert len(fit.report().illustrations) == 3
 
 
-def flowing_through(every):
-    """Cells that cross a 300 µm field at 4 µm/min, in a steady stream."""
-    start = np.random.default_rng(0).uniform(0, 1200, 400)
+def flowing_through(every, cells=400, counted=None):
+    """Cells that cross a 300 µm field at 4 µm/min, in a steady stream. Some may go uncounted."""
+    start = np.random.default_rng(0).uniform(0, 1200, cells)
     times = np.arange(0, 40.0, every)
     paths = migration.simulate(start, times, b_in=4, diffusivity=30, seed=1)[0]
-    when, which = np.nonzero((paths > 200) & (paths < 500))
+    seen = (paths > 200) & (paths < 500)
+    when, which = np.nonzero(seen & (seen.cumsum(axis=1) <= (counted or cells)))
     return migration.Observations(times[when], paths[when, which])
 
 
@@ -153,6 +155,18 @@ def test_untracked_cells_in_an_open_field_give_no_answer(every):
     assert str(migration.fit(flowing_through(every), method="paper", particles=50)).startswith(
         "The data cannot tell"
     )
+
+
+def test_an_open_field_with_a_constant_count_gives_no_answer():
+    cells = flowing_through(4, cells=1000, counted=200)
+    assert set(cells.snapshots()[2]) == {200}
+    assert migration.fit(cells, seed=1).cannot_tell
+
+
+def test_closed_populations_that_barely_move_are_not_taken_for_open_fields():
+    slow = {"start": (200, 500), "interval": 4, "snapshots": 10, "diffusivity": 30}
+    animals = [migration.simulate_experiment(seed=seed, **slow) for seed in range(100)]
+    assert sum(may_be_open(animal, None) and seems_open(animal) for animal in animals) <= 1
 
 
 def test_real_neutrophils_show_their_drift_with_tracks_and_nothing_without(real_data):

@@ -142,7 +142,7 @@ def _fit_once(plan: Plan, run: Run) -> Fit:
 
     found, check = attempt(blind=learned and open_field)
     if doubtful and not open_field and check.p_value < checks.POOR_FIT:
-        # Counts vary, and no closed population explains the data, unless its priors are at fault.
+        # No closed population explains the data, unless its priors are at fault.
         open_field = not _widening(plan, [found])
         if learned and open_field:
             found, check = attempt(blind=True)
