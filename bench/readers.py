@@ -16,7 +16,7 @@ from cytobayes import calcium
 from cytobayes.migration.readers import read_sightings
 
 LIMIT = 3
-REPEATS = 5
+REPEATS = 3
 
 Reader = Callable[[Path], object]
 

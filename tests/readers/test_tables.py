@@ -100,7 +100,7 @@ def test_a_long_file_reads_the_same_by_the_quick_way(write, monkeypatch, spellin
                 return str(refusal)
 
     quick = outcome()
-    monkeypatch.setattr("cytobayes.tables.text._read_directly", lambda *_: None)
+    monkeypatch.setattr("cytobayes.tables.text.read_directly", lambda *_: None)
     assert quick == outcome()
 
 

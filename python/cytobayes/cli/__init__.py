@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from cytobayes import __version__
 from cytobayes.cli import calcium, general, migration
-from cytobayes.cli.common import Parser
+from cytobayes.cli.options import Parser
 
 
 def program() -> int:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from cytobayes.cli.common import (
+from cytobayes.cli.options import (
     Commands,
     Options,
     Parser,
@@ -16,9 +16,8 @@ from cytobayes.cli.common import (
     add_output_options,
     add_run_options,
     flag,
-    output_file,
-    run_and_report,
 )
+from cytobayes.cli.running import output_file, run_and_report
 
 _BUDGET = {
     "chains": "how many to run",

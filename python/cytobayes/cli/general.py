@@ -9,17 +9,14 @@ import cytobayes
 from cytobayes import _core
 from cytobayes._storage import simulated_note
 from cytobayes._threads import resolve_threads
-from cytobayes.cli.common import (
-    SAVED_FIT,
+from cytobayes.cli.options import (
     Commands,
     Options,
     add_command,
     add_output_options,
     add_run_options,
-    refuse_to_overwrite,
-    run_and_report,
-    write_report,
 )
+from cytobayes.cli.running import SAVED_FIT, refuse_to_overwrite, run_and_report, write_report
 from cytobayes.migration.simulation import PAPER_ESTIMATE
 
 

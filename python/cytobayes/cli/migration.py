@@ -10,7 +10,7 @@ import numpy as np
 
 from cytobayes import migration
 from cytobayes._arguments import resolve_seed
-from cytobayes.cli.common import (
+from cytobayes.cli.options import (
     Commands,
     Options,
     Parser,
@@ -19,9 +19,8 @@ from cytobayes.cli.common import (
     add_output_options,
     add_run_options,
     flag,
-    output_file,
-    run_and_report,
 )
+from cytobayes.cli.running import output_file, run_and_report
 from cytobayes.migration.models import PAPER_MODELS, UNITS
 from cytobayes.migration.plan import Options as FitOptions
 from cytobayes.migration.simulation import PAPER_ESTIMATE
