@@ -78,8 +78,8 @@ def worker_rows():
         for workers in (1, 2):
             with start(workers) as started:
                 executor = started.get_executor(pure=False) if name == "Dask" else started
-                paper_fit(2000, executor=executor)  # so that every worker has imported
-                seconds += fastest(lambda e=executor: paper_fit(20_000, executor=e), repeats=2)
+                paper_fit(1000, executor=executor)  # so that every worker has imported
+                seconds += fastest(lambda e=executor: paper_fit(20_000, executor=e), repeats=1)
         yield name, *seconds, seconds[0] / seconds[1]
 
 
@@ -100,25 +100,32 @@ class Recorder:
         return future
 
 
-def projection_row(particles):
+def large_run(particles):
     recorder = Recorder()
     (whole,) = fastest(lambda: paper_fit(particles, executor=recorder), repeats=1)
     stages = recorder.seconds.values()
     serial = whole - sum(map(sum, stages))
 
-    def speed_up(cores):
+    def ideal(cores):
+        return whole / (serial + (whole - serial) / cores)
+
+    def waiting(cores):
         """Each stage waits for its last task, and then for a second round of them."""
         return whole / (serial + sum(sum(tasks) / cores + 2 * max(tasks) for tasks in stages))
 
     sizes = (np.median(each) / 1024 for each in (recorder.sent, recorder.returned))
-    share = f"{serial / whole:.2%}"
-    return f"{particles:,}", whole, share, len(recorder.sent), *sizes, speed_up(64), speed_up(1024)
+    measured = f"{particles:,}", whole, f"{serial / whole:.2%}", len(recorder.sent), *sizes
+    projected = [
+        ("the serial share alone", ideal(64), ideal(1024)),
+        ("also two rounds of each generation's longest task", waiting(64), waiting(1024)),
+    ]
+    return measured, projected
 
 
 def interrupt_row():
     cells, delays = migration.simulate_experiment(seed=2), []
     migration.fit(cells, models=["diffusion"], particles=10, dt=40)  # imports
-    for moment in np.arange(0.2, 2, 0.15):
+    for moment in np.arange(0.2, 1.8, 0.2):
         threading.Timer(moment, _thread.interrupt_main).start()
         began = time.perf_counter()
         try:
@@ -133,8 +140,13 @@ def main():
     show("A 10 µs model on one core, s", ("given as", "cytobayes", "pyABC", "× pyABC"), rows)
     show("Single-thread workers, s", ("executor", "one", "two", "speed-up"), worker_rows())
     header = "particles", "core seconds", "serial share", "tasks", "KB sent", "KB returned"
-    projected = "projected, 64 cores", "projected, 1024 cores"
-    show("A large run", (*header, *projected), [projection_row(100_000)])
+    measured, projected = large_run(100_000)
+    show("A large run", header, [measured])
+    show(
+        "Its speed-up, projected and not measured",
+        ("allowing for", "64 cores", "1024 cores"),
+        projected,
+    )
     show("From Ctrl-C to the stop, s", ("tries", "median", "longest"), [interrupt_row()])
 
 

@@ -11,22 +11,13 @@ from scipy import stats
 
 import migration_peers as peers
 from cytobayes import _core, kernels, migration
+from migration_cases import on_each_target
 from timing import afresh, fastest, one_core, show
 
 SNAPSHOTS, STEPS = 25, 40
 SIZES = {"small": (20, 50), "usual": (64, 300), "ten times": (640, 300)}  # cells and draws
 EDGES = np.arange(17) * 50.0
 RNG = peers.fast_generator(0)
-
-
-def on_each_target(job):
-    """Seconds with AVX2 and with AVX-512; NaN where this machine lacks one."""
-    seconds = []
-    for target in ("avx2", "avx512"):
-        if target in _core.targets():
-            _core.use(target)
-        seconds.append(fastest(job)[0] if target in _core.targets() else np.nan)
-    return seconds
 
 
 def simulation(cells, draws, threads=1, **options):
@@ -53,7 +44,7 @@ def simulator_row(size):
     )
     seconds = np.array([*on_each_target(ours), *fastest(*rivals, repeats=2)])
     each = seconds * 1e9 / (cells * draws * (SNAPSHOTS - 1) * STEPS)
-    return f"{cells} cells, {draws} draws", *each, each[2] / each[0], each[2] / each[1]
+    return f"{cells} × {draws}", *each, each[2] / each[0], each[2] / each[1]
 
 
 def variant_rows():
@@ -61,13 +52,12 @@ def variant_rows():
         return b_out - r * b_in, -depletion * max(0.0, 1 - distance / 300) * r
 
     law = migration.Model("own", fading, dict.fromkeys(("b_in", "b_out", "depletion"), 0), {"r": 1})
-    square = {"wound": [(0, 0), (50, 0), (50, 50), (0, 50)], "start": RNG.uniform(0, 150, (64, 2))}
-    square["wound"] = migration.Outline(square["wound"])
+    square = migration.Outline([(0, 0), (50, 0), (50, 50), (0, 50)])
     variants = {
         "line": {},
         "point in 2-D": {"wound": (0, 0)},
         "point in 3-D": {"wound": (0, 0, 0)},
-        "outline": square,
+        "outline": {"wound": square, "start": RNG.uniform(0, 150, (64, 2))},
         "a user's law": {"model": law},
     }
     for name, options in variants.items():
@@ -133,42 +123,42 @@ def peak_multiplies(level, lanes):
 
 
 def limit_rows():
-    widths = (("avx2", "v3", 8), ("avx512", "v4", 16))
+    widths = ("avx512", "v4", 16), ("avx2", "v3", 8)
     peaks = [peak_multiplies(*w[1:]) if w[0] in _core.targets() else np.nan for w in widths]
     points, inputs = RNG.random((4000, 4)), RNG.random((4000, 456))
-    layers = [
-        (RNG.random(shape), RNG.random(shape[1])) for shape in ((456, 64), (64, 64), (64, 64))
-    ]
-    # The multiplies, fused or not, that the source asks for.
-    for name, multiplies, job in (
-        ("simulator", 13.5 * 64 * 600 * (SNAPSHOTS - 1) * STEPS, simulation(64, 600)[0]),
-        (
-            "importance weights",
-            (4 + 6) * 4000**2,
+    shapes = (456, 64), (64, 64), (64, 64)
+    layers = [(RNG.random(shape), RNG.random(shape[1])) for shape in shapes]
+    simulate = simulation(64, 600)[0]
+    paths = simulation(640, 60)[0]()
+    # The multiplies, fused or not, that the source asks for. Binning has comparisons instead.
+    kernel_work = {
+        "simulator": (13.5 * 64 * 600 * (SNAPSHOTS - 1) * STEPS, simulate),
+        "binning": (16 * paths.size, lambda: kernels.histogram(paths, EDGES, threads=1)),
+        "importance weights": (
+            (4 + 6) * len(points) ** 2,
             lambda: kernels.mixture_log_density(points, points, points[:, 0], np.eye(4), threads=1),
         ),
-        (
-            "network",
-            4000 * 64 * (456 + 128),
+        "network": (
+            len(inputs) * np.prod(shapes, axis=1).sum(),
             lambda: kernels.dense_network(inputs, layers, threads=1),
         ),
-    ):
-        yield (
-            name,
-            *(f"{share:.0%}" for share in multiplies / np.multiply(on_each_target(job), peaks)),
-        )
+    }
+    for name, (operations, job) in kernel_work.items():
+        shares = operations / np.multiply(on_each_target(job), peaks)
+        yield name, *(f"{share:.0%}" for share in shares)
 
 
 def main():
-    header = "size", "AVX2", "AVX-512", "numba", "NumPy", "JAX", "AVX2 × numba", "AVX-512 × numba"
+    header = "cells × draws", "AVX-512", "AVX2", "numba", "NumPy", "JAX"
+    header += "AVX-512 × numba", "AVX2 × numba"
     rows = [afresh(simulator_row, size) for size in SIZES]
     show("Simulator, ns for each cell and step", header, rows)
-    header = "wound or law", "AVX2", "AVX-512", "speed-up on 2 threads"
+    header = "wound or law", "AVX-512", "AVX2", "speed-up on 2 threads"
     show("Other wounds and laws, ns for each cell and step", header, variant_rows())
-    header = "kernel", "size", "AVX2", "AVX-512", "peer", "its time", "× peer"
+    header = "kernel", "size", "AVX-512", "AVX2", "peer", "its time", "× peer"
     summaries = [row for size in SIZES for row in summary_rows(size)]
     show("Binning and distance, ms", header, summaries)
-    show("Share of the core's peak rate of multiplies", ("kernel", "AVX2", "AVX-512"), limit_rows())
+    show("Share of the core's peak rate of multiplies", ("kernel", "AVX-512", "AVX2"), limit_rows())
 
 
 if __name__ == "__main__":
