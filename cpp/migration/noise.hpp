@@ -19,7 +19,7 @@ struct Noise {
   simd::Floats radii[2];  // drawn one turn early, so that no step waits on a logarithm
 
   void seed(const random::Key* keys) {
-    for (std::size_t lane = 0; lane < simd::lanes; ++lane) streams.seed(lane, keys[lane]);
+    streams = random::LaneStreams::keyed(keys);
     draw_radii();
   }
 
@@ -28,7 +28,8 @@ struct Noise {
     const simd::Floats first = radii[0] * spread, second = radii[1] * spread;
     draw_radii();
     const simd::Words angles = streams.high_bits();
-    const simd::Pair one = random::direction(angles), other = random::direction(angles << 16);
+    const simd::Pair one = random::direction(random::fraction(angles));
+    const simd::Pair other = random::direction(random::low_fraction(angles));
     kicks[0] = {first, one.first};
     kicks[1] = {first, one.second};
     kicks[2] = {second, other.first};

@@ -10,8 +10,7 @@ void fill_normals(std::uint64_t seed, std::size_t streams, std::size_t draws, fl
   parallel::for_runs(streams, simd::lanes, threads, [&](std::size_t first, std::size_t end) {
     const parallel::FastFloats fast;
     const std::size_t used = end - first;
-    LaneStreams source;
-    for (std::size_t lane = 0; lane < used; ++lane) source.seed(lane, key_of(seed, first + lane));
+    auto source = LaneStreams::numbered(key_of(seed), first);
     for (std::size_t draw = 0; draw < draws; draw += 2) {
       const simd::Pair pair = source.normals();
       for (std::size_t lane = 0; lane < used; ++lane) {
