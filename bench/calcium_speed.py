@@ -14,7 +14,7 @@ from scipy.signal import lfilter
 
 import calcium_peers as peers
 from cytobayes import _core, calcium, kernels
-from cytobayes.calcium.diagnostics import effective_size, rhat
+from cytobayes.calcium.mixing import effective_size, rhat
 from cytobayes.calcium.problem import make_problem
 from cytobayes.calcium.start import first_state
 from migration_kernels import peak_multiplies
@@ -101,7 +101,8 @@ def mixing_row(state_noise, neurons=32, frames=300, decay=0.9, noise=0.4, chance
             np.zeros(6),
             [1],
             [1],
-            [chance] * neurons,
+            np.full((2, neurons), chance),
+            np.zeros((neurons, frames)),
         )
         sampler, draws = _core.calcium.Sampler(model.checked(), state.checked(), seed, [], 1), []
         for _ in range(sweeps // 5):

@@ -12,9 +12,9 @@ constexpr std::size_t entry(std::size_t count, std::size_t j, std::size_t k) {
   return count + std::max(j, k) * (std::max(j, k) + 1) / 2 + std::min(j, k);
 }
 
-void regress_block(const Chain& chain, Block block, const std::vector<float>& atoms,
+void regress_block(const Chain& chain, const Block& block, const std::vector<float>& atoms,
                    Quadratic* rows) {
-  const Dynamics dynamics(chain.model, chain.state.traits, block);
+  const Dynamics dynamics(chain.state.traits, block);
   const Strip sizes(chain.sizes, block);
   const std::size_t count = atoms.size(), entries = entry(count, count, 0);
   Mean responses[most_amplitudes];
@@ -40,8 +40,8 @@ void regress_block(const Chain& chain, Block block, const std::vector<float>& at
 
 Quadratic regress(const Chain& chain, const std::vector<float>& atoms) {
   std::vector<Quadratic> rows(chain.model.traces.rows());
-  for_each_block(chain,
-                 [&](Block block) { regress_block(chain, block, atoms, &rows[block.first]); });
+  for_each_block(
+      chain, [&](const Block& block) { regress_block(chain, block, atoms, &rows[block.first]); });
   Quadratic total(rows[0].size());
   for (const Quadratic& row : rows) std::ranges::transform(total, row, total.begin(), std::plus{});
   return total;
@@ -77,8 +77,7 @@ void trade_with_gain(Chain& chain) {
   const double precision =
       chain.model.amplitude_shape * static_cast<double>(state.amplitudes.size());
   const double move = 2 * chain.random.normal() / std::sqrt(precision), factor = std::exp(move);
-  double log_ratio =
-      prior.log_density(state.centres[kGain] - move) - prior.log_density(state.centres[kGain]);
+  double log_ratio = prior.log_ratio(state.centres[kGain], -move);
   for (const double amplitude : state.amplitudes) {
     log_ratio += log_base_density(chain.model, amplitude * factor) -
                  log_base_density(chain.model, amplitude);

@@ -4,6 +4,8 @@
 #include <numeric>
 #include <utility>
 
+#include "random/lanes.hpp"
+
 namespace cytobayes::calcium {
 
 namespace {
@@ -16,14 +18,6 @@ int useful_threads(const Model& model, int offered) {
 }
 
 }  // namespace
-
-double Fit::log_likelihood(double at_log_noise, double at_log_gain) const {
-  const double shrink = std::exp(log_noise - at_log_noise);
-  const double excess = shrink - std::exp(at_log_gain - log_gain);
-  const double squares =
-      shrink * shrink * residual + 2 * shrink * excess * cross + excess * excess * signal;
-  return -0.5 * (squares + log_determinant) - observed * at_log_noise;
-}
 
 Chain::Chain(Model from_model, State from_state, random::Key from_key, int on_threads)
     : model(std::move(from_model)),
@@ -44,6 +38,22 @@ std::size_t Chain::pick(const Vector& weights) {
     if (weights[index] > 0) chosen = index, left -= weights[index];
   }
   return chosen;
+}
+
+Vector Chain::normals(std::size_t count) {
+  const random::Key stream = random.bits();
+  Vector drawn(padded(count) + tile_width);
+  for (std::size_t first = 0; first < tile_width; first += simd::lanes) {
+    auto source = random::LaneStreams::numbered(stream, first);
+    for (std::size_t i = first; i < count; i += 2 * tile_width) {
+      const simd::Pair pair = source.normals();
+      for (std::size_t lane = 0; lane < simd::lanes; ++lane) {
+        drawn[i + lane] = pair.first[lane], drawn[i + tile_width + lane] = pair.second[lane];
+      }
+    }
+  }
+  drawn.resize(count);
+  return drawn;
 }
 
 // Marsaglia and Tsang (2000).
@@ -88,14 +98,6 @@ void Chain::write_sizes() {
 const std::vector<Fit>& Chain::current_fits() {
   if (fits.empty()) fits = filter(*this, state.traits);
   return fits;
-}
-
-double Chain::log_likelihood(const std::vector<Fit>& of, const Matrix& traits) const {
-  double total = 0;
-  for (std::size_t i = 0; i < of.size(); ++i) {
-    total += of[i].log_likelihood(traits[kNoise][i], traits[kGain][i]);
-  }
-  return total;
 }
 
 }  // namespace cytobayes::calcium

@@ -3,6 +3,7 @@
 
 #include <cmath>
 
+#include "calcium/fit.hpp"
 #include "calcium/model.hpp"
 #include "cytobayes/random.hpp"
 
@@ -13,16 +14,6 @@ inline double log_gamma(double x) {
   int sign;
   return lgamma_r(x, &sign);
 }
-
-// One pass of the Kalman filter over a neuron, with its calcium and baseline integrated out. The
-// sums give the likelihood at any other noise and gain without a second pass.
-struct Fit {
-  double log_noise = 0, log_gain = 0;  // at which the pass was made
-  double observed = 0, log_determinant = 0;
-  double residual = 0, cross = 0, signal = 0;  // whitened products of residual and spike response
-
-  double log_likelihood(double at_log_noise, double at_log_gain) const;
-};
 
 struct Chain {
   Chain(Model model, State state, random::Key key, int threads);
@@ -51,13 +42,13 @@ struct Chain {
     return static_cast<std::size_t>(random.uniform() * static_cast<double>(count));
   }
   std::size_t pick(const Vector& weights);
+  Vector normals(std::size_t count);
   double gamma(double shape);
   double beta(double first, double second);
 
   Vector atom_counts() const;
   void write_sizes();
   const std::vector<Fit>& current_fits();
-  double log_likelihood(const std::vector<Fit>& of, const Matrix& traits) const;
 
   // Where each random walk keeps its step.
   enum Walk : std::size_t { kShift, kStretch, kSpread, kCentred, kWhitened, kOwn };
@@ -71,7 +62,7 @@ void flip_spikes(Chain& chain);
 void update_traits(Chain& chain);
 void update_weights(Chain& chain);
 void update_atoms(Chain& chain);
-void update_rates(Chain& chain);
+void update_bursts(Chain& chain);
 void update_curves(Chain& chain);
 void update_curve_prior(Chain& chain);
 void update_sticks(Chain& chain);

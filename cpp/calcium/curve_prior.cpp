@@ -40,7 +40,7 @@ void draw_common(Chain& chain, const Ensembles& ensembles) {
   }
   state.common =
       Process(chain.model.smoothness, std::exp(state.hypers[kLength]), 1 / std::sqrt(precision))
-          .colour(draw_normals(chain, mean.size()), mean);
+          .colour(chain.normals(mean.size()), mean);
 }
 
 // The prior's log ratio for a random step in one hyperparameter.

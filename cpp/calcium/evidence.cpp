@@ -4,7 +4,8 @@ namespace cytobayes::calcium {
 
 // The disturbance smoother (de Jong 1989): r is the log-likelihood's gradient in the predicted
 // state, and n its negative Hessian.
-std::unique_ptr<Outlook[]> look_ahead(const Chain& chain, Block block, const Dynamics& dynamics) {
+std::unique_ptr<Outlook[]> look_ahead(const Chain& chain, const Block& block,
+                                      const Dynamics& dynamics) {
   auto outlooks = std::make_unique_for_overwrite<Outlook[]>(chain.model.frames() + 1);
   Outlook* const frames = outlooks.get();
   frames[chain.model.frames()] = Outlook{};

@@ -36,7 +36,8 @@ struct Outlook {
 };
 
 // One for each frame, and a blank one after the last.
-std::unique_ptr<Outlook[]> look_ahead(const Chain& chain, Block block, const Dynamics& dynamics);
+std::unique_ptr<Outlook[]> look_ahead(const Chain& chain, const Block& block,
+                                      const Dynamics& dynamics);
 
 // Walks forward through the frames. Each one's size is settled before the next is looked at.
 class Scan {

@@ -7,8 +7,8 @@ namespace {
 // Float sums are moved to doubles this often. Precisions are multiplied, four to one logarithm.
 constexpr std::size_t frames_per_sum = 64, frames_per_log = 4;
 
-void filter_block(const Chain& chain, const Matrix& traits, Block block, Fit* rows) {
-  const Dynamics dynamics(chain.model, traits, block);
+void filter_block(const Chain& chain, const Matrix& traits, const Block& block, Fit* rows) {
+  const Dynamics dynamics(traits, block);
   const Strip sizes(chain.sizes, block);
   const std::size_t frames = chain.model.frames();
   Mean response;  // to the spikes alone
@@ -45,15 +45,12 @@ void filter_block(const Chain& chain, const Matrix& traits, Block block, Fit* ro
 
 std::vector<Fit> filter(const Chain& chain, const Matrix& traits) {
   std::vector<Fit> rows(chain.model.traces.rows()), neurons(chain.model.neurons());
-  for_each_block(chain,
-                 [&](Block block) { filter_block(chain, traits, block, &rows[block.first]); });
-  for (std::size_t row = 0; row < rows.size(); ++row) {
-    const std::size_t i = row / chain.model.pieces;
-    Fit& fit = neurons[i];
-    fit.log_noise = traits[kNoise][i], fit.log_gain = traits[kGain][i];
-    fit.observed += rows[row].observed, fit.log_determinant += rows[row].log_determinant;
-    fit.residual += rows[row].residual, fit.cross += rows[row].cross;
-    fit.signal += rows[row].signal;
+  for_each_block(
+      chain, [&](const Block& block) { filter_block(chain, traits, block, &rows[block.first]); });
+  for (std::size_t i = 0; i < neurons.size(); ++i) {
+    const Fit* first = &rows[i * chain.model.pieces];
+    neurons[i] = std::accumulate(first, first + chain.model.pieces, Fit{});
+    neurons[i].log_determinant += 2 * neurons[i].observed * traits[kNoise][i];
   }
   return neurons;
 }

@@ -23,17 +23,30 @@ using simd::Ints;
 // The rows that one vector holds.
 struct Block {
   std::size_t first, used;
+  std::uint32_t neurons[simd::lanes];  // unused lanes repeat the last, to compute nothing odd
 
-  // Lanes past the last row repeat it, so that they compute nothing odd.
-  std::size_t row(std::size_t lane) const { return first + std::min(lane, used - 1); }
+  Block(const Model& model, std::size_t index)
+      : first(index * simd::lanes), used(std::min(simd::lanes, model.traces.rows() - first)) {
+    for (std::size_t lane = 0; lane < simd::lanes; ++lane) {
+      neurons[lane] = static_cast<std::uint32_t>((first + std::min(lane, used - 1)) / model.pieces);
+    }
+  }
 };
+
+// Each lane's entry of a table over neurons.
+CYTOBAYES_INLINE Floats in_lanes(const Vector& table, const Block& block) {
+  float values[simd::lanes];
+  for (std::size_t lane = 0; lane < simd::lanes; ++lane) {
+    values[lane] = static_cast<float>(table[block.neurons[lane]]);
+  }
+  return simd::load(values);
+}
 
 void for_each_block(const Chain& chain, const auto& body) {
   const std::size_t rows = chain.model.traces.rows();
   parallel::for_each(simd::vectors_for(rows), chain.threads, [&](std::size_t index) {
     const parallel::FastFloats fast;
-    const std::size_t first = index * simd::lanes;
-    body(Block{first, std::min(simd::lanes, rows - first)});
+    body(Block(chain.model, index));
   });
 }
 
@@ -41,7 +54,7 @@ void for_each_block(const Chain& chain, const auto& body) {
 template <class MaybeConstSheet>
 class Strip {
  public:
-  Strip(MaybeConstSheet& sheet, Block block)
+  Strip(MaybeConstSheet& sheet, const Block& block)
       : tiles_(sheet.tiles(block.first)), lane_(block.first % tile_width) {}
 
   Floats operator[](std::size_t t) const { return simd::load(tiles_[t].lane + lane_); }
@@ -57,14 +70,8 @@ struct Dynamics {
   Floats noise{}, inverse_noise{}, gain{}, decay{}, rise{}, state_variance{}, drift_variance{};
   Floats influx{};  // in a spike's own frame, for each unit of its size
 
-  Dynamics(const Model& model, const Matrix& traits, Block block) {
-    const auto value = [&](Trait trait) {
-      Floats logs{};
-      for (std::size_t lane = 0; lane < simd::lanes; ++lane) {
-        logs[lane] = static_cast<float>(traits[trait][block.row(lane) / model.pieces]);
-      }
-      return simd::exp(logs);
-    };
+  Dynamics(const Matrix& traits, const Block& block) {
+    const auto value = [&](Trait trait) { return simd::exp(in_lanes(traits[trait], block)); };
     const auto square = [](Floats x) { return x * x; };
     noise = value(kNoise), inverse_noise = 1.0f / noise, gain = value(kGain);
     decay = simd::exp(-1.0f / value(kDecay)), rise = simd::exp(-1.0f / value(kRise));
@@ -133,8 +140,8 @@ struct Mean {
 
 // Runs the filter over a block, calling visit(t, gains, innovation, mean, covariance) once each
 // frame has been observed.
-CYTOBAYES_INLINE void filter_forward(const Chain& chain, Block block, const Dynamics& dynamics,
-                                     auto&& visit) {
+CYTOBAYES_INLINE void filter_forward(const Chain& chain, const Block& block,
+                                     const Dynamics& dynamics, auto&& visit) {
   const Strip traces(chain.model.traces, block), sizes(chain.sizes, block);
   Covariance covariance = Covariance::at_start(chain.model);
   Mean mean;

@@ -49,12 +49,12 @@ void update_labels(Chain& chain) {
   std::vector<std::size_t> sizes(sticks);
   for (const auto label : state.labels) ++sizes[label];
   while (state.sticks.size() < sticks)
-    state.sticks.push_back(draw_normals(chain, state.sticks[0].size()));
+    state.sticks.push_back(chain.normals(state.sticks[0].size()));
   state.curves.resize(sticks);
   const Process process = own_process(chain.model, state.hypers);
   for (std::size_t k = 0; k < sticks; ++k) {
     if (sizes[k] == 0)
-      state.curves[k] = process.colour(draw_normals(chain, state.common.size()), state.common);
+      state.curves[k] = process.colour(chain.normals(state.common.size()), state.common);
   }
 
   const Matrix logs = label_log_weights(chain);

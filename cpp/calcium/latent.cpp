@@ -4,8 +4,6 @@
 #include <numbers>
 #include <utility>
 
-#include "random/lanes.hpp"
-
 namespace cytobayes::calcium {
 namespace {
 
@@ -14,22 +12,6 @@ constexpr int most_newton_steps = 8, most_shrinks = 40;
 constexpr double settled = 0.5;  // the last step's squared length, in units of the data's own s.d.
 
 }  // namespace
-
-Vector draw_normals(Chain& chain, std::size_t count) {
-  const random::Key key = chain.random.bits();
-  Vector normals(padded(count) + tile_width);
-  for (std::size_t first = 0; first < tile_width; first += simd::lanes) {
-    auto source = random::LaneStreams::numbered(key, first);
-    for (std::size_t i = first; i < count; i += 2 * tile_width) {
-      const simd::Pair pair = source.normals();
-      for (std::size_t lane = 0; lane < simd::lanes; ++lane) {
-        normals[i + lane] = pair.first[lane], normals[i + tile_width + lane] = pair.second[lane];
-      }
-    }
-  }
-  normals.resize(count);
-  return normals;
-}
 
 double sum_of_squares(const Vector& x) {
   double sums[4]{};

@@ -28,7 +28,6 @@ class Family {
   virtual Newton linearise(const Vector& x, const Derivatives& derivatives) const = 0;
 };
 
-Vector draw_normals(Chain& chain, std::size_t count);
 double sum_of_squares(const Vector& x);
 
 // Newton's method on derivatives that are averaged over the approximation itself (Opper and
@@ -40,7 +39,7 @@ class Approximation {
 
   Vector whiten(Vector x) const;
   Vector colour(const Vector& white) const;
-  Vector draw_white(Chain& chain) const { return draw_normals(chain, centre_.size()); }
+  Vector draw_white(Chain& chain) const { return chain.normals(centre_.size()); }
 
   // Log of prior times likelihood over the approximation: nearly the log marginal likelihood.
   double log_weight(const Vector& x, const Vector& white) const;

@@ -47,9 +47,8 @@ void check(const Model& model, const State& state) {
   require(model.centre_priors.size() == kTraits && model.spread_priors.size() == kTraits &&
               state.centres.size() == kTraits && state.spreads.size() == kTraits,
           "centres, spreads and their priors must have 6 entries");
-  require(model.amplitude_shape > 0 && model.concentration > 0 && model.prior_spikes > 0 &&
-              model.prior_silences > 0,
-          "the Gamma and Beta priors must have positive parameters");
+  require(model.amplitude_shape > 0 && model.concentration > 0,
+          "amplitude_shape and concentration must be positive");
   require(has_shape(state.traits, kTraits, model.neurons()), "traits must be (6, neurons)");
   require(atoms > 0 && atoms <= most_amplitudes && state.weights.size() == atoms,
           "amplitudes and weights must have the same length, from 1 to 32");
@@ -61,7 +60,10 @@ void check(const Model& model, const State& state) {
     }
   }
   if (model.has_ensembles()) return check_ensembles(model, state);
-  require(state.rates.size() == model.neurons(), "rates must be (neurons)");
+  require(has_shape(model.rate_priors, kRates, 2), "rate_priors must be (2, 2)");
+  require(has_shape(state.rates, kRates, model.neurons()), "rates must be (2, neurons)");
+  require(state.bursts.rows() == rows && state.bursts.frames() == model.frames(),
+          "bursts must have the shape of traces");
 }
 
 }  // namespace cytobayes::calcium

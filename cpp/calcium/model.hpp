@@ -20,6 +20,10 @@ enum Trait : std::size_t { kNoise, kGain, kDecay, kRise, kStateNoise, kDrift, kT
 // What the ensembles share. All but the level are held as logarithms.
 enum Hyper : std::size_t { kLevel, kCommonSd, kOwnSd, kLength, kSpatialSd, kHypers };
 
+// Without ensembles, a neuron's own chances in each frame of a pause: of a spike, and of a burst.
+enum Rate : std::size_t { kInPause, kStart, kRates };
+
+inline constexpr double least_rate = 1e-7;  // so that floats can hold its complement
 inline constexpr std::size_t most_amplitudes = 32;
 
 // A normal prior. With no spread, the value is fixed.
@@ -30,6 +34,7 @@ struct Normal {
   double log_density(double x) const {
     return is_free() ? -0.5 * (x - mean) * (x - mean) / (sd * sd) : 0;
   }
+  double log_ratio(double x, double move) const { return log_density(x + move) - log_density(x); }
 };
 
 struct Model {
@@ -41,12 +46,13 @@ struct Model {
   double amplitude_shape = 0;                        // of the Gamma base, whose mean is 1
   double concentration = 0;                          // of the Dirichlet process
 
-  std::size_t most_ensembles = 0;  // with none, each neuron fires at a constant rate of its own
-  double prior_spikes = 0, prior_silences = 0;  // the Beta prior of that rate
-  std::vector<Normal> hyper_priors;             // (hypers)
-  std::size_t smoothness = 0;                   // the order of the curves' autoregression
-  Normal stick_prior;                           // of a stick's mean over the field of view
-  Matrix basis;                                 // (neurons, rank): proximity = basis basis'
+  std::size_t most_ensembles = 0;    // with none, each neuron has bursts of its own
+  double in_burst = 0, stop = 0;     // the chances in a burst: of a spike, and of its end
+  Matrix rate_priors;                // (rates, 2): the parameters of their Beta priors
+  std::vector<Normal> hyper_priors;  // (hypers)
+  std::size_t smoothness = 0;        // the order of the curves' autoregression
+  Normal stick_prior;                // of a stick's mean over the field of view
+  Matrix basis;                      // (neurons, rank): proximity = basis basis'
 
   std::size_t neurons() const { return traces.rows() / pieces; }
   std::size_t frames() const { return traces.frames(); }
@@ -57,7 +63,7 @@ struct Model {
     field("baseline_sd", baseline_sd), field("centre_priors", centre_priors);
     field("spread_priors", spread_priors), field("amplitude_shape", amplitude_shape);
     field("concentration", concentration), field("most_ensembles", most_ensembles);
-    field("prior_spikes", prior_spikes), field("prior_silences", prior_silences);
+    field("in_burst", in_burst), field("stop", stop), field("rate_priors", rate_priors);
     field("hyper_priors", hyper_priors), field("smoothness", smoothness);
     field("stick_prior", stick_prior), field("basis", basis);
   }
@@ -74,7 +80,8 @@ struct State {
   Matrix traits;               // (traits, neurons)
   Vector centres, spreads;     // (traits): their mean and log s.d. over neurons
   Vector amplitudes, weights;  // (atoms) of the Dirichlet process
-  Vector rates;                // (neurons), used only without ensembles
+  Matrix rates;                // (rates, neurons), without ensembles
+  Sheet bursts;                // 1 in a burst and 0 in a pause, likewise
   Labels labels;               // (neurons): each one's stick. The last stick is never empty.
   Matrix sticks;               // (sticks, 1 + rank): whitened mean, and weights on the basis
   Matrix curves;               // (sticks, frames). An empty stick's curve is never read.
@@ -85,7 +92,8 @@ struct State {
   void visit(auto&& field) {
     field("sweep", sweep), field("spikes", spikes), field("traits", traits);
     field("centres", centres), field("spreads", spreads), field("amplitudes", amplitudes);
-    field("weights", weights), field("rates", rates), field("labels", labels);
+    field("weights", weights), field("rates", rates), field("bursts", bursts);
+    field("labels", labels);
     field("sticks", sticks), field("curves", curves), field("common", common);
     field("hypers", hypers), field("steps", steps);
   }
@@ -108,8 +116,8 @@ struct Tally {
   void visit(auto&& field) {
     field("spikes", spikes), field("activity", activity), field("calcium", calcium);
     field("calcium_square", calcium_square), field("baseline", baseline), field("traits", traits);
-    field("scans", scans), field("monitors", monitors), field("neurons", neurons),
-        field("stretches", stretches), field("labels", labels);
+    field("scans", scans), field("monitors", monitors), field("neurons", neurons);
+    field("stretches", stretches), field("labels", labels);
   }
 };
 

@@ -12,9 +12,8 @@ namespace {
 constexpr std::size_t starts = 6;
 constexpr double negligible = 1e-7;
 
-// A partition with its contingency table against each draw. Up to a constant and a factor, the mean
-// variation of information is the sum of f(size) less twice the mean sum of f(cell), f(n) = n log
-// n.
+// A partition with its contingency table against each draw. With f(n) = n log n, and up to a
+// constant and a factor, the mean variation of information is sum f(size) - 2 mean sum f(cell).
 class Search {
  public:
   Search(Draws draws, std::size_t neurons, std::size_t kinds, Labels start)
@@ -130,10 +129,13 @@ void fill_similarity(Draws draws, std::size_t neurons, float* out, int threads) 
       histories[i * count + draw] = draws[draw * neurons + i];
   }
   parallel::for_each(neurons, threads, [&](std::size_t i) {
-    for (std::size_t j = 0; j <= i; ++j) {
+    out[i * neurons + i] = 1;
+    for (std::size_t j = 0; j < i; ++j) {
       const std::uint8_t *first = &histories[i * count], *second = &histories[j * count];
       std::uint32_t together = 0;
-      for (std::size_t draw = 0; draw < count; ++draw) together += first[draw] == second[draw];
+      for (std::size_t draw = 0; draw < count; ++draw) {
+        together += (first[draw] == second[draw]) & (first[draw] != alone);
+      }
       out[i * neurons + j] = out[j * neurons + i] =
           static_cast<float>(together) / static_cast<float>(count);
     }

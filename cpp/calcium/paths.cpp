@@ -19,8 +19,8 @@ CYTOBAYES_INLINE void condition(Floats value, Floats slope, Floats variance, Flo
   xx *= kept, xy *= kept;
 }
 
-void add_block(const Chain& chain, Block block, random::Key key, Tally& tally) {
-  const Dynamics dynamics(chain.model, chain.state.traits, block);
+void add_block(const Chain& chain, const Block& block, random::Key key, Tally& tally) {
+  const Dynamics dynamics(chain.state.traits, block);
   const std::size_t frames = chain.model.frames();
   const auto beliefs = std::make_unique_for_overwrite<Belief[]>(frames);
   filter_forward(chain, block, dynamics,
@@ -54,7 +54,7 @@ void add_block(const Chain& chain, Block block, random::Key key, Tally& tally) {
 
 void add_paths(Chain& chain, Tally& tally) {
   const random::Key key = chain.random.bits();
-  for_each_block(chain, [&](Block block) { add_block(chain, block, key, tally); });
+  for_each_block(chain, [&](const Block& block) { add_block(chain, block, key, tally); });
 }
 
 }  // namespace cytobayes::calcium

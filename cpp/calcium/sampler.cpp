@@ -29,10 +29,10 @@ constexpr Step sweep[] = {
     {"flips", flip_spikes, Needs::kNothing, 1, 0},
     {"spikes", draw_spikes, Needs::kNothing, 5, 0},
     {"weights", update_weights, Needs::kNothing, 1, 0},
-    {"atoms", update_atoms, Needs::kNothing, 2, 0},
+    {"atoms", update_atoms, Needs::kNothing, 3, 0},
     {"traits", update_traits, Needs::kNothing, 1, 0},
 
-    {"rates", update_rates, Needs::kNoEnsembles, 1, 0},
+    {"bursts", update_bursts, Needs::kNoEnsembles, 1, 0.1},
     {"curves", update_curves, Needs::kEnsembles, 2, 0},
     {"curve_prior", update_curve_prior, Needs::kEnsembles, 1, 0.1},
     {"labels", update_labels, Needs::kEnsembles, 1, 0.15},
@@ -50,7 +50,7 @@ Vector monitors(Chain& chain) {
   const State& state = chain.state;
   double spikes = 0;
   for (const auto& train : state.spikes) spikes += static_cast<double>(train.size());
-  Vector values{chain.log_likelihood(chain.current_fits(), state.traits), spikes};
+  Vector values{total(chain.current_fits()).log_likelihood(), spikes};
   for (const Trait trait : {kNoise, kDecay, kRise, kStateNoise, kDrift})
     values.push_back(mean_of(state.traits[trait]));
   if (chain.model.has_ensembles()) {
@@ -180,8 +180,7 @@ void Sampler::update(const std::vector<std::string>& steps) {
 Vector Sampler::log_likelihoods() {
   Vector logs;
   for (const Fit& fit : filter(*chain_, chain_->state.traits)) {
-    logs.push_back(fit.log_likelihood(fit.log_noise, fit.log_gain) -
-                   0.5 * fit.observed * std::log(2 * std::numbers::pi));
+    logs.push_back(fit.log_likelihood() - 0.5 * fit.observed * std::log(2 * std::numbers::pi));
   }
   return logs;
 }

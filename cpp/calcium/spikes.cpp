@@ -116,41 +116,52 @@ CYTOBAYES_INLINE Floats draw(const Choices& choices, const Atoms& atoms,
   return size;
 }
 
-// The prior log odds of a spike in a block's rows: from their curves, or their constant rates.
-class PriorOdds {
+// The prior log odds of a spike in a block's rows, from their ensembles' curves.
+class CurveOdds {
  public:
-  PriorOdds(const Chain& chain, const std::vector<Padded>& by_stick, Block block) {
-    float constant[simd::lanes]{};
+  CurveOdds(const State& state, const std::vector<Padded>& by_stick, const Block& block) {
     std::int32_t which[simd::lanes]{};
     for (std::size_t lane = 0; lane < simd::lanes; ++lane) {
-      const std::size_t i = block.row(lane) / chain.model.pieces;
-      if (chain.model.has_ensembles()) {
-        const float* curve = by_stick[chain.state.labels[i]].data();
-        which[lane] = static_cast<int>(std::find(curves_, curves_ + count_, curve) - curves_);
-        if (which[lane] == count_) curves_[count_++] = curve;
-      } else {
-        constant[lane] =
-            static_cast<float>(std::log(chain.state.rates[i] / (1 - chain.state.rates[i])));
-      }
+      const float* curve = by_stick[state.labels[block.neurons[lane]]].data();
+      which[lane] = static_cast<int>(std::find(curves_, curves_ + count_, curve) - curves_);
+      if (which[lane] == count_) curves_[count_++] = curve;
     }
-    constant_ = simd::load(constant), which_ = std::bit_cast<Ints>(which);
+    which_ = std::bit_cast<Ints>(which);
   }
 
   // A block holds few distinct curves, and choosing among them is quicker than a gather.
   CYTOBAYES_INLINE Floats operator[](std::size_t t) const {
-    Floats odds = constant_;
-    for (int k = 0; k < count_; ++k) odds = which_ == k ? broadcast(curves_[k][t]) : odds;
+    Floats odds = broadcast(curves_[0][t]);
+    for (int k = 1; k < count_; ++k) odds = which_ == k ? broadcast(curves_[k][t]) : odds;
     return odds;
   }
 
  private:
-  Floats constant_;
   Ints which_;
   const float* curves_[simd::lanes];
   int count_ = 0;
 };
 
-void list_spikes(Chain& chain, Block block, const Atoms& atoms) {
+// The same from their own bursts.
+class BurstOdds {
+ public:
+  BurstOdds(const Chain& chain, const Block& block)
+      : bursts_(chain.state.bursts, block),
+        in_pause_(logit(in_lanes(chain.state.rates[kInPause], block))),
+        in_burst_(logit(broadcast(static_cast<float>(chain.model.in_burst)))) {}
+
+  CYTOBAYES_INLINE Floats operator[](std::size_t t) const {
+    return bursts_[t] > 0 ? in_burst_ : in_pause_;
+  }
+
+ private:
+  static Floats logit(Floats chance) { return simd::log(chance / (1.0f - chance)); }
+
+  Strip<const Sheet> bursts_;
+  Floats in_pause_, in_burst_;
+};
+
+void list_spikes(Chain& chain, const Block& block, const Atoms& atoms) {
   const Strip sizes(chain.sizes, block);
   auto* trains = &chain.state.spikes[block.first];
   for (std::size_t lane = 0; lane < block.used; ++lane) trains[lane].clear();
@@ -169,9 +180,9 @@ void list_spikes(Chain& chain, Block block, const Atoms& atoms) {
 }
 
 template <bool full>
-void scan_block(Chain& chain, Block block, const Atoms atoms, const PriorOdds& prior,
+void scan_block(Chain& chain, const Block& block, const Atoms atoms, const auto prior,
                 random::Key key) {
-  const Dynamics dynamics(chain.model, chain.state.traits, block);
+  const Dynamics dynamics(chain.state.traits, block);
   const auto outlooks = look_ahead(chain, block, dynamics);
   Scan scan(outlooks.get(), dynamics);
   const Strip sizes(chain.sizes, block);
@@ -208,8 +219,12 @@ void scan_all(Chain& chain) {
     for (const Vector& curve : chain.state.curves) by_stick.push_back(LogProbits(curve).log_odds());
   }
   const random::Key key = chain.random.bits();
-  for_each_block(chain, [&](Block block) {
-    scan_block<full>(chain, block, atoms, PriorOdds(chain, by_stick, block), key);
+  for_each_block(chain, [&](const Block& block) {
+    if (chain.model.has_ensembles()) {
+      scan_block<full>(chain, block, atoms, CurveOdds(chain.state, by_stick, block), key);
+    } else {
+      scan_block<full>(chain, block, atoms, BurstOdds(chain, block), key);
+    }
   });
   chain.fits.clear();
 }

@@ -11,7 +11,7 @@ void move_spatial_sd(Chain& chain, Chain::Walk walk) {
   if (!prior.is_free()) return;
   double &value = state.hypers[kSpatialSd], &step = chain.step(walk, kSpatialSd);
   const double move = step * chain.random.normal(), shrink = std::exp(-move);
-  double log_ratio = prior.log_density(value + move) - prior.log_density(value);
+  double log_ratio = prior.log_ratio(value, move);
   Matrix sticks = state.sticks;
   if (walk == Chain::kCentred) {
     for (Vector& stick : sticks) {

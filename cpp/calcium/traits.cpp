@@ -1,6 +1,7 @@
 // Each neuron's noise, gain, decay, rise, state noise and drift, and their means and spreads over
 // neurons. All moves are Metropolis steps with the calcium integrated out: given the calcium, these
 // would hardly move.
+#include <algorithm>
 #include <numeric>
 
 #include "calcium/chain.hpp"
@@ -13,38 +14,54 @@ bool needs_filter(Trait trait) { return trait != kNoise && trait != kGain; }
 // A spread whose logarithm is minus infinity gives every neuron the same value.
 bool varies(const State& state, Trait trait) { return std::isfinite(state.spreads[trait]); }
 
-std::vector<Fit> fits_under(Chain& chain, Trait trait, const Matrix& traits) {
-  return needs_filter(trait) ? filter(chain, traits) : chain.current_fits();
-}
-
 Normal population(const State& state, Trait trait) {
   return {state.centres[trait], std::exp(state.spreads[trait])};
 }
 
-// The gain is in units of the noise, so it moves against the noise to keep the spikes' heights.
+// With one trait of each neuron moved.
+std::vector<Fit> fits_after(Chain& chain, Trait trait, const Vector& moves) {
+  if (needs_filter(trait)) {
+    Matrix traits = chain.state.traits;
+    std::ranges::transform(traits[trait], moves, traits[trait].begin(), std::plus{});
+    return filter(chain, traits);
+  }
+  std::vector<Fit> fits = chain.current_fits();
+  for (std::size_t i = 0; i < fits.size(); ++i) {
+    fits[i] = trait == kNoise ? fits[i].rescaled(moves[i], 0) : fits[i].rescaled(0, moves[i]);
+  }
+  return fits;
+}
+
+// How the log gain goes along with a move in another trait. It is in units of the noise, so it
+// moves against that. With the time constants, it follows its best fit as far as its prior lets it.
+// The result must not depend on the gain, and must change sign with the move.
+double gain_move(Trait trait, double move, const Fit& before, const Fit& after, Normal prior) {
+  if (!prior.is_free()) return 0;
+  if (trait == kNoise) return -move;
+  const double then = before.signal + before.cross, now = after.signal + after.cross;
+  if ((trait != kDecay && trait != kRise) || !(then > 0 && now > 0)) return 0;
+  const double precision = std::min(then * then / before.signal, now * now / after.signal);
+  const double change = std::log(now * before.signal / (then * after.signal));
+  return change * precision / (precision + 1 / (prior.sd * prior.sd));
+}
+
 void move_each_neuron(Chain& chain, Trait trait) {
   State& state = chain.state;
   if (!varies(state, trait)) return;
-  const bool with_gain = trait == kNoise && varies(state, kGain);
-  Matrix &now = state.traits, proposed = now;
-  for (std::size_t i = 0; i < now[trait].size(); ++i) {
-    const double move = chain.step(Chain::kOwn, trait, i) * chain.random.normal();
-    proposed[trait][i] += move;
-    if (with_gain) proposed[kGain][i] -= move;
-  }
-  const std::vector<Fit> fits = fits_under(chain, trait, proposed);
+  Vector &values = state.traits[trait], &gains = state.traits[kGain];
+  Vector moves = chain.normals(values.size());
+  for (std::size_t i = 0; i < moves.size(); ++i) moves[i] *= chain.step(Chain::kOwn, trait, i);
+  const std::vector<Fit> fits = fits_after(chain, trait, moves);
   const Normal prior = population(state, trait), gain_prior = population(state, kGain);
-  const auto log_density = [&](const Fit& fit, const Matrix& traits, std::size_t i) {
-    return fit.log_likelihood(traits[kNoise][i], traits[kGain][i]) +
-           prior.log_density(traits[trait][i]) +
-           (with_gain ? gain_prior.log_density(traits[kGain][i]) : 0);
-  };
   for (std::size_t i = 0; i < fits.size(); ++i) {
-    const double log_ratio =
-        log_density(fits[i], proposed, i) - log_density(chain.current_fits()[i], now, i);
+    const Fit& before = chain.current_fits()[i];
+    const double along = gain_move(trait, moves[i], before, fits[i], gain_prior);
+    const Fit after = fits[i].rescaled(0, along);
+    const double log_ratio = after.log_likelihood() - before.log_likelihood() +
+                             prior.log_ratio(values[i], moves[i]) +
+                             gain_prior.log_ratio(gains[i], along);
     if (!chain.accept(log_ratio, chain.step(Chain::kOwn, trait, i))) continue;
-    now[trait][i] = proposed[trait][i], now[kGain][i] = proposed[kGain][i];
-    chain.fits[i] = fits[i];
+    values[i] += moves[i], gains[i] += along, chain.fits[i] = after;
   }
 }
 
@@ -55,17 +72,24 @@ void move_all_neurons(Chain& chain, Trait trait, Chain::Walk walk) {
   const bool shifting = walk == Chain::kShift;
   const Normal prior = (shifting ? chain.model.centre_priors : chain.model.spread_priors)[trait];
   if (!prior.is_free()) return;
-  double &value = (shifting ? state.centres : state.spreads)[trait],
-         &step = chain.step(walk, trait);
+  double& value = (shifting ? state.centres : state.spreads)[trait];
+  double& step = chain.step(walk, trait);
   const double move = step * chain.random.normal(), stretch = std::expm1(move);
-  Matrix proposed = state.traits;
-  for (double& x : proposed[trait]) x += shifting ? move : (x - state.centres[trait]) * stretch;
-  std::vector<Fit> fits = fits_under(chain, trait, proposed);
-  const double log_ratio = chain.log_likelihood(fits, proposed) -
-                           chain.log_likelihood(chain.current_fits(), state.traits) +
-                           prior.log_density(value + move) - prior.log_density(value);
+  Vector moves = state.traits[trait];
+  for (double& x : moves) x = shifting ? move : (x - state.centres[trait]) * stretch;
+  const std::vector<Fit> fits = fits_after(chain, trait, moves);
+  const Fit before = total(chain.current_fits()), after = total(fits);
+  const Normal gain_prior = chain.model.centre_priors[kGain];
+  const double along = shifting ? gain_move(trait, move, before, after, gain_prior) : 0;
+  const double log_ratio = after.rescaled(0, along).log_likelihood() - before.log_likelihood() +
+                           prior.log_ratio(value, move) +
+                           gain_prior.log_ratio(state.centres[kGain], along);
   if (!chain.accept(log_ratio, step)) return;
-  value += move, state.traits = std::move(proposed), chain.fits = std::move(fits);
+  value += move, state.centres[kGain] += along;
+  for (std::size_t i = 0; i < fits.size(); ++i) {
+    state.traits[trait][i] += moves[i], state.traits[kGain][i] += along;
+    chain.fits[i] = fits[i].rescaled(0, along);
+  }
 }
 
 // The centre and the spread, with the neurons held still.

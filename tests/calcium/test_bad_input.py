@@ -143,7 +143,6 @@ def test_any_partitions(draws):
         ({"priors": {"decay": 1}}, "priors has no entry 'decay'"),
         ({"priors": {"decay_s": (2, 1)}}, "high end of decay_s must be above 2"),
         ({"min_sweeps": 500, "max_sweeps": 100}, "max_sweeps must be a whole number from 500"),
-        ({"priors": {"noise": 1e-6}, **BRIEF}, "too extreme for these priors"),
         ({"executor": 4}, "executor must be"),
         ({"traces": np.ones((3, 9))}, "no neuron that varies"),
         ({"traces": np.zeros((2, 3, 4))}, r"traces has shape \(2, 3, 4\)"),
@@ -154,3 +153,15 @@ def test_any_partitions(draws):
 def test_a_mistake_is_named(options, message):
     with pytest.raises(ValueError, match=message):
         calcium.fit(**{"traces": SCENE.traces, "rate_hz": 10} | options)
+
+
+def test_priors_that_make_a_chain_overflow_are_named_and_give_no_nan():
+    options, refusals = BRIEF | {"warmup": 100, "priors": {"noise": 1e-6, "noise_spread": 0}}, 0
+    for seed in range(20):
+        try:
+            found = calcium.fit(SCENE, **options | {"seed": seed})
+            assert np.isfinite([found.activity, found.calcium, found.calcium_sd]).all()
+        except ValueError as refusal:
+            assert "too extreme for these priors" in str(refusal)
+            refusals += 1
+    assert refusals > 0

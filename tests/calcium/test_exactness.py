@@ -23,10 +23,19 @@ POSTER = {
 }
 MODELS = {
     "ensembles": small_model(),
-    "rates": small_model(2, ensembles=False, pieces=2),
+    "bursts": small_model(2, ensembles=False, pieces=2),
     "poster": small_model(**POSTER),
 }
 MOST_Z = 4.2  # passed by chance once in 40,000
+
+
+def assert_follow(drawn, outcomes, exact):
+    counts = np.bincount(np.ravel_multi_index(drawn.T, outcomes[-1] + 1), minlength=len(exact))
+    expected = exact * len(drawn)
+    cells = np.where(expected < 8, exact.argmax(), np.arange(len(exact)))  # pools the rare
+    assume(len(set(cells)) > 1)
+    counts, expected = (np.bincount(cells, x)[np.unique(cells)] for x in (counts, expected))
+    assert stats.chisquare(counts, expected).pvalue > 1e-4
 
 
 @pytest.mark.parametrize("step", ["flips", "spikes"])
@@ -35,7 +44,11 @@ MOST_Z = 4.2  # passed by chance once in 40,000
 def test_spike_trains_match_exact_enumeration(target, step, seed, ensembles):
     rng, copies, frames = np.random.default_rng(seed), 4000, 4
     model, state = draw_case(small_model(1, frames, ensembles=ensembles, rng=rng), rng)
-    chances = ndtr(state.curves[state.labels[0]]) if ensembles else np.repeat(state.rates, frames)
+    (chances,) = (
+        ndtr(state.curves[state.labels])
+        if ensembles
+        else reference.burst_chances(model, state.rates, state.bursts)
+    )
     trains, exact = reference.spike_posterior(model, state, chances)
 
     model = replace(model, traces=np.repeat(model.traces, copies, 0))
@@ -46,13 +59,27 @@ def test_spike_trains_match_exact_enumeration(target, step, seed, ensembles):
         model = replace(model, basis=np.repeat(model.basis, copies, 0))
         state = replace(state, labels=np.repeat(state.labels, copies))
     else:
-        state = replace(state, rates=np.repeat(state.rates, copies))
+        state = replace(
+            state,
+            rates=np.repeat(state.rates, copies, 1),
+            bursts=np.repeat(state.bursts, copies, 0),
+        )
     drawn = kernels.calcium_update(model, state, [step] * 60, seed=seed, threads=1).spikes
-    counts = np.bincount(np.ravel_multi_index(drawn.T, (4,) * frames), minlength=len(trains))
-    cells = np.where(exact * copies < 8, exact.argmax(), np.arange(len(exact)))  # pools the rare
-    assume(len(set(cells)) > 1)
-    counts, expected = (np.bincount(cells, x)[np.unique(cells)] for x in (counts, exact * copies))
-    assert stats.chisquare(counts, expected).pvalue > 1e-4
+    assert_follow(drawn, trains, exact)
+
+
+@settings(max_examples=10)
+@given(seed=st.integers(0, 2**32 - 1), frames=st.integers(1, 7))
+def test_bursts_match_exact_enumeration(target, seed, frames):
+    rng, copies = np.random.default_rng(seed), 4000
+    model, state = draw_case(small_model(1, frames, ensembles=False, rng=rng), rng)
+    paths, exact = reference.burst_posterior(model, state)
+    model = replace(model, traces=np.repeat(model.traces, copies, 0), pieces=copies)
+    state = replace(
+        state, spikes=np.repeat(state.spikes, copies, 0), bursts=np.zeros((copies, frames))
+    )
+    drawn = kernels.calcium_update(model, state, "bursts", seed=seed, threads=1).bursts
+    assert_follow(drawn.astype(int), paths, exact)
 
 
 @pytest.mark.parametrize("mover", ["labels", "split_merge"])
@@ -87,7 +114,7 @@ def table(rows):
     ("name", "step"),
     [
         *(("ensembles", step) for step in kernels.calcium_steps(MODELS["ensembles"])),
-        *(("rates", step) for step in ("rates", "traits")),
+        *(("bursts", step) for step in ("bursts", "traits")),
         *(("poster", step) for step in ("traits", "curve_prior", "sticks")),
     ],
 )

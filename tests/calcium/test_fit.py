@@ -10,6 +10,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from cytobayes import calcium
 from cytobayes.calcium.problem import Pieces
+from cytobayes.calcium.scaling import Scaling
 from cytobayes.calcium.space import spatial_basis
 
 SCENE = calcium.simulate(30, 300, ensembles=3, events_per_s=0.7, seed=1)
@@ -56,13 +57,43 @@ def test_firing_curves_follow_their_members_spikes(fit):
         assert np.mean((low <= curve) & (curve <= high)) > 0.95
 
 
-def test_true_ensembles_are_beyond_chance_and_groups_of_independent_bursty_neurons_are_not(fit):
-    assert (fit.chance[:3] == 0.05).all()
-    loners = calcium.simulate(30, 300, ensembles=30, events_per_s=0.7, seed=1).traces
-    loners[:, 100:140] = np.nan
-    found = calcium.fit(loners, rate_hz=10, **QUICK)
-    assert np.bincount(found.clusters).max() > 1
-    assert (found.chance > 0.05).all()
+def assert_no_ensembles(found):
+    assert found.ensembles.size == found.firing.size == 0
+    assert (found.similarity == np.eye(len(found.names))).all()
+    assert found.ensemble_count.tolist() == [1]
+    assert "No neurons fire together" in " ".join(str(found).split())
+
+
+def test_independent_bursty_neurons_with_shared_gaps_form_groups_but_no_ensemble(tmp_path):
+    loners = calcium.simulate(30, 400, ensembles=30, events_per_s=0.7, seed=1).traces
+    loners[:, 100:300] = np.nan
+    assert calcium.fit(loners, rate_hz=10, priors={"chance_margin": 0}, **QUICK).ensembles.size
+    found = calcium.fit(loners, SCENE.locations, rate_hz=10, **QUICK)
+    assert_no_ensembles(found)
+    found.report().write(tmp_path)
+
+
+def test_real_traces_shifted_against_each_other_have_no_ensemble(real_data):
+    recording = calcium.read(real_data / "calcium/populations/zebrafish_hindbrain.npz")
+    rng, rate = np.random.default_rng(1), recording.rate_hz
+    shifted = [np.roll(trace, rng.integers(trace.size))[:300] for trace in recording.traces[::2]]
+    assert_no_ensembles(calcium.fit(shifted, rate_hz=rate, **QUICK))
+    assert calcium.fit(recording.traces[::2, :300], rate_hz=rate, **QUICK).ensembles.size > 2
+
+
+def test_ensembles_stand_among_independent_neurons():
+    loners = calcium.simulate(30, 300, ensembles=30, events_per_s=0.7, seed=2).traces
+    found = calcium.fit(np.vstack([SCENE.traces, loners]), rate_hz=10, **QUICK)
+    assert adjusted_rand_score(SCENE.clusters, found.clusters[:30]) > 0.9
+    assert found.ensembles.size == 3
+    assert (found.correlation > 0.4).all()
+
+
+def test_ensembles_stand_in_heavy_noise():
+    scene = calcium.simulate(60, 300, ensembles=4, events_per_s=0.5, noise=1.3, seed=1)
+    tested, untested = (calcium.fit(scene, priors={"chance_margin": z}, **QUICK) for z in (3, 0))
+    assert untested.ensembles.size >= 3
+    np.testing.assert_array_equal(tested.clusters, untested.clusters)
 
 
 def test_one_ensemble_is_found_where_there_is_one():
@@ -190,14 +221,65 @@ def test_spikes_are_reported_earlier_by_the_latency():
         for s in (0, 0.1, None)
     )
     np.testing.assert_allclose(three.activity[:, :-3], none.activity[:, 3:], atol=1e-12)
-    assert inferred.latency_s == pytest.approx(inferred.traits["rise_s"][0])
+    assert inferred.latency_s == pytest.approx(min(inferred.traits["rise_s"][0], 0.05))
 
 
-def test_smoothed_noise_is_not_taken_for_spikes():
+def test_bursts_are_not_taken_for_a_slow_rise():
+    scene = calcium.simulate(32, 600, events_per_s=0.5, noise=0.6, seed=2)
+    found = calcium.deconvolve(scene, seed=1)
+    assert np.median(found.traits["rise_s"]) < 0.05
+    assert found.spike_probability.sum() > 0.7 * scene.spikes.sum()
+    assert correlation(found.activity, scene.spikes) > 0.6
+
+
+def test_a_slow_rise_does_not_move_spikes_by_a_frame():
+    found = calcium.deconvolve(SCENE.traces[0], rate_hz=5, priors={"rise_s": 0.3}, **QUICK)
+    assert found.latency_s == 0
+
+
+@pytest.mark.parametrize("bleaching", [0, 3])
+def test_noise_that_grows_with_the_fluorescence_is_measured_and_not_taken_for_spikes(bleaching):
+    spikes, clean, _ = slow_indicator()
+    rest = bleaching * np.linspace(1, 0, clean.size)
+    trace = rest + clean + np.random.default_rng(1).normal(0, np.sqrt(0.002 + 0.02 * clean))
+    found, uneven = (
+        calcium.deconvolve(trace, rate_hz=30, priors={"shot_noise": on}, **QUICK)
+        for on in (True, False)
+    )
+    assert found.traits["shot_noise"][0] > 0.005
+    errors = [abs(fit.spike_probability.sum() - spikes.sum()) for fit in (found, uneven)]
+    assert errors[0] < min(errors[1], 0.15 * spikes.sum())
+    assert np.abs(found.calcium + found.baseline - clean - rest).mean() < 0.04
+
+
+def test_even_noise_is_left_alone():
+    traces = calcium.simulate(200, 2000, seed=1).traces
+    scaling = Scaling.of(traces, calcium.Priors())
+    assert np.mean(scaling.growths * scaling.scales > 0.02) < 0.05
+
+
+def test_scaling_is_undone_exactly():
+    rng = np.random.default_rng(0)
+    clean = np.array([slow_indicator(seed)[1] for seed in range(3)]) + np.linspace(1, 0.1, 6000)
+    traces = rng.poisson(200 * clean).astype(float)
+    scaling = Scaling.of(traces, calcium.Priors())
+    assert scaling.growths.all()
+    np.testing.assert_allclose(scaling.undo(scaling.apply(traces))[0], traces, atol=1e-3)
+
+
+def test_a_long_gap_adds_no_spikes_to_the_count_or_the_calls():
+    traces = np.insert(SCENE.traces[:8], [150] * 400, np.nan, axis=1)
+    found = calcium.deconvolve(traces, rate_hz=10, **QUICK)
+    assert not found.spikes(fdr=0.3)[:, 150:549].any()
+    assert int(str(found).split("about ")[1].split()[0]) < 1.15 * SCENE.spikes[:8].sum()
+
+
+@pytest.mark.parametrize(("width", "most"), [(1.2, 1.5), (2, 2.5)])  # a blurred onset can split
+def test_smoothed_noise_is_not_taken_for_spikes(width, most):
     spikes, _, trace = slow_indicator()
-    found = calcium.deconvolve(gaussian_filter1d(trace, 1.2), rate_hz=30, **QUICK)
+    found = calcium.deconvolve(gaussian_filter1d(trace, width), rate_hz=30, **QUICK)
     assert found.traits["frame_step"][0] > 1
-    assert found.spike_probability.sum() < 1.5 * spikes.sum()
+    assert found.spike_probability.sum() < most * spikes.sum()
 
 
 def test_a_noiseless_trace_gives_its_spikes():

@@ -31,7 +31,9 @@ def test_likelihood_equals_the_dense_gaussian(target, seed, neurons, frames, pie
 
 def test_likelihood_keeps_its_precision_on_a_long_clean_trace():
     rng = np.random.default_rng(1)
-    model = small_model(1, 1200, ensembles=False, baseline_sd=100, prior_silences=100)
+    model = small_model(
+        1, 1200, ensembles=False, baseline_sd=100, in_burst=0.01, rate_priors=[(2, 100)] * 2
+    )
     model.centre_priors[:, 0] = np.log([1, 200, 50, 3, 0.02, 0.01])
     model, state = draw_case(model, rng)
     found = kernels.calcium_log_likelihood(model, state)
@@ -62,7 +64,7 @@ def test_ffbs_matches_the_dense_gaussian_posterior(target, seed, quiet):
         model, state.traits[:, 0], reference.sizes_of(state)[0], model.traces[0]
     )
     model = replace(model, traces=np.repeat(model.traces, copies, 0), pieces=copies)
-    state = replace(state, spikes=np.repeat(state.spikes, copies, 0))
+    state = replace(state, spikes=np.repeat(state.spikes, copies, 0), bursts=np.zeros((copies, 9)))
     draws = np.hstack(kernels.calcium_paths(model, state, seed=seed)).astype(float)
     sd = np.sqrt(covariance.diagonal()) + 0.01
     assert np.abs((draws.mean(axis=0) - mean) / sd).max() < 0.035
@@ -71,8 +73,9 @@ def test_ffbs_matches_the_dense_gaussian_posterior(target, seed, quiet):
 
 @given(partitions)
 def test_similarity_is_the_share_of_draws_together(target, draws):
-    draws = np.array(draws)
-    expected = (draws[:, :, None] == draws[:, None]).mean(axis=0)
+    draws = np.array(draws) - 1  # -1 is alone
+    expected = ((draws[:, :, None] == draws[:, None]) & (draws[:, None] >= 0)).mean(axis=0)
+    np.fill_diagonal(expected, 1)
     np.testing.assert_allclose(kernels.similarity(draws), expected, rtol=1e-6)
 
 

@@ -14,7 +14,8 @@ import pytest
 import cytobayes
 from cytobayes import _storage, calcium
 from cytobayes.calcium import chains
-from cytobayes.calcium.diagnostics import agreement, effective_size, rhat
+from cytobayes.calcium.diagnostics import agreement
+from cytobayes.calcium.mixing import effective_size, effective_size_of_chances, rhat
 
 SCENE = calcium.simulate(19, 120, ensembles=2, seed=1)
 SHORT = {"chains": 2, "warmup": 40, "min_sweeps": 40, "max_sweeps": 90, "seed": 1}
@@ -190,3 +191,19 @@ def test_chains_agree_on_a_flat_posterior_but_not_when_one_has_merged_two_ensemb
     assert agreement(sharp, threads=1) == 1
     sharp[0] = sharp[0].clip(1)
     assert agreement(sharp, threads=1) == pytest.approx(0.6 + 0.4 * 2 / 3)
+
+
+def test_effective_size_of_chances_counts_independent_draws():
+    rng = np.random.default_rng(0)
+    chances = rng.binomial(20, rng.random((3, 5000)), (4, 3, 5000)) / 20
+    np.testing.assert_allclose(effective_size_of_chances(chances), 80, rtol=0.08)
+
+
+def test_deconvolution_stops_once_its_spike_probabilities_repeat():
+    scene = calcium.simulate(16, 400, noise=0.5, seed=1)
+    first, second = (calcium.deconvolve(scene, seed=seed) for seed in (1, 2))
+    assert first.converged
+    assert first.diagnostics.sweeps < first.budget.max_sweeps
+    assert not calcium.deconvolve(scene, max_sweeps=20, seed=1).converged
+    chances = np.array([first.spike_probability, second.spike_probability])
+    assert np.median(effective_size_of_chances(chances)) > 100

@@ -128,6 +128,30 @@ def draw_ensembles(model, rng):
     }
 
 
+def draw_bursts(model, rng):
+    rows, frames = model.traces.shape
+    rates = rng.beta(*np.transpose(model.rate_priors), (rows // model.pieces, 2)).T
+    start, bursts = np.repeat(rates[1], model.pieces), [rng.random(rows) < 0.5]
+    for _ in range(frames - 1):
+        bursts.append(rng.random(rows) < np.where(bursts[-1], 1 - model.stop, start))
+    return {"rates": rates, "bursts": np.transpose(bursts)}
+
+
+def burst_chances(model, rates, bursts):
+    return np.where(bursts, model.in_burst, np.repeat(rates[0], model.pieces)[:, None])
+
+
+def burst_posterior(model, state):
+    """Every sequence of bursts and pauses that row 0 could have, and its probability."""
+    paths = np.array(list(itertools.product((0, 1), repeat=model.traces.shape[1])))
+    in_pause, start = state.rates[:, 0]
+    moves = np.array([[1 - start, start], [model.stop, 1 - model.stop]])
+    chances = np.where(paths, model.in_burst, in_pause)
+    weights = moves[paths[:, :-1], paths[:, 1:]].prod(axis=1)
+    weights *= np.where(state.spikes[0] > 0, chances, 1 - chances).prod(axis=1)
+    return paths, weights / weights.sum()
+
+
 def draw_state(model, atoms, rng):
     """Every unknown, from the prior."""
     rows, frames = model.traces.shape
@@ -141,8 +165,8 @@ def draw_state(model, atoms, rng):
         firing = draw_ensembles(model, rng)
         chances = ndtr(firing["curves"][firing["labels"]])
     else:
-        firing = {"rates": rng.beta(model.prior_spikes, model.prior_silences, neurons)}
-        chances = np.repeat(firing["rates"], model.pieces)[:, None]
+        firing = draw_bursts(model, rng)
+        chances = burst_chances(model, **firing)
     spikes = (rng.random((rows, frames)) < chances) * (
         1 + rng.choice(atoms, (rows, frames), p=weights)
     )

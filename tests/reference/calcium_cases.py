@@ -20,8 +20,9 @@ def small_model(neurons=5, frames=7, *, ensembles=True, pieces=1, rng=None, **ch
         "amplitude_shape": 5.0,
         "concentration": 1.5,
         "pieces": pieces,
-        "prior_spikes": 2.0,
-        "prior_silences": 4.0,
+        "in_burst": 0.7,
+        "stop": 0.3,
+        "rate_priors": [(2, 8), (2, 5)],
     }
     if ensembles:
         fields |= {
@@ -86,5 +87,14 @@ def features(model, state):
             "common roughness": (np.diff(state.common) ** 2).mean(),
         }
     else:
-        found |= {"rate": state.rates.mean(), "rate with spikes": state.rates[0] * firing[0].mean()}
+        bursts = state.bursts > 0
+        vectors["rate"] = state.rates.mean(axis=1)
+        found |= {
+            "bursts": bursts.mean(),
+            "first bursts": bursts[:, 0].mean(),
+            "last bursts": bursts[:, -1].mean(),
+            "spikes in bursts": (firing & bursts).mean(),
+            "rate with spikes": state.rates[0, 0] * (firing & ~bursts)[0].mean(),
+            "rate with starts": state.rates[1, 0] * (bursts[0, 1:] & ~bursts[0, :-1]).mean(),
+        }
     return found | {f"{name} {i}": x for name, xs in vectors.items() for i, x in enumerate(xs)}

@@ -1,56 +1,62 @@
-"""Whether an ensemble is more than bursts that overlap by chance, judged without the model.
+"""Which of the model's groups are ensembles, and which are bursts that overlap by chance.
 
-Shifting each trace in time keeps its bursts and breaks every tie between neurons. An ensemble is
-compared with the best group of its size that a greedy search finds in such copies.
+The model explains a neuron's own bursts only through its group, so it also groups neurons whose
+bursts happen to coincide. Shifting each trace in time keeps its bursts and breaks every tie. A
+group must be more correlated than the best one of its size that a search finds in such copies.
 """
 
 import numpy as np
 
 from cytobayes._arguments import Floats, Integers
 
-COPIES, SEARCHES = 19, 12
+COPIES, SEARCHES = 32, 12
 
 
-def rises(traces: Floats, width: float, decay: float) -> Floats:
-    """Each neuron's influx over about `width` frames, with mean 0 and s.d. 1 unless it is flat."""
-    step = max(1, min(round(width / 2), traces.shape[1] // 2))
-    seen = ~np.isnan(traces)
-    starts = np.arange(0, traces.shape[1] // step * step, step)
-    sums, counts = (
-        np.add.reduceat(x, starts, axis=1, dtype=float) for x in (np.where(seen, traces, 0), seen)
-    )
-    levels = sums / np.maximum(counts, 1)
-    influx = levels[:, 1:] - np.exp(-step / decay) * levels[:, :-1]
-    known = (counts[:, 1:] > 0) & (counts[:, :-1] > 0)
-    mean = (influx * known).sum(axis=1, keepdims=True) / known.sum(axis=1, keepdims=True).clip(1)
-    influx = (influx - mean) * known  # so that frames dropped from all traces tie none together
-    influx[:, 1:] += influx[:, :-1].copy()
-    return np.asarray(influx / (influx.std(axis=1, keepdims=True) + 1e-9))
+def beyond_chance(signals: Floats, groups: Integers, margin: float, seed: int) -> list[int]:
+    """The labels of the groups that beat the copies' best by `margin` standard deviations.
+
+    Those that pass leave the copies, and the rest are tried again, as in Holm's procedure: fewer
+    neurons offer fewer coincidences.
+    """
+    sizes = np.bincount(groups)
+    untested, passed = np.flatnonzero(sizes > 1), list[int]()
+    if margin == 0:
+        return list(untested)
+    # Whole numbers keep the sums of products exact, and so the same on every machine.
+    signals, rng = np.rint(20 * signals), np.random.default_rng(seed)
+    found = np.array([pair_total(signals[groups == label]) for label in range(len(sizes))])
+    while untested.size:
+        pool, largest = signals[~np.isin(groups, passed)].astype(np.float32), sizes[untested].max()
+        best = np.array([_best_totals(_shifted(pool, rng), largest) for _ in range(COPIES)])
+        limits = (best.mean(axis=0) + margin * best.std(axis=0, ddof=1))[sizes[untested] - 1]
+        passes = found[untested] > limits
+        if not passes.any():
+            break
+        passed, untested = passed + list(untested[passes]), untested[~passes]
+    return passed
 
 
-def shift_p_values(signals: Floats, clusters: Integers, seed: int) -> Floats:
-    """For each label in use, in order. They allow for the search; the least possible is 0.05."""
-    groups = [signals[clusters == label] for label in np.unique(clusters)]
-    sizes = np.array([len(group) for group in groups])
-    found = [(np.square(group.sum(axis=0)).sum() - np.square(group).sum()) / 2 for group in groups]
-    rng, beaten = np.random.default_rng(seed), np.ones(len(groups))
+def pair_total(signals: Floats) -> float:
+    """The sum of the inner products of all pairs of rows."""
+    return float(np.square(signals.sum(axis=0)).sum() - np.square(signals).sum()) / 2
+
+
+def _shifted(signals: Floats, rng: np.random.Generator) -> Floats:
+    """The shifts are spread evenly, so that few true partners stay in step."""
     neurons, bins = signals.shape
-    for _ in range(COPIES):
-        shifted = np.take_along_axis(
-            signals, (np.arange(bins) + rng.integers(bins, size=(neurons, 1))) % bins, 1
-        )
-        shifted = shifted.astype(np.float32)
-        beaten += _best_groups(shifted @ shifted.T, sizes.max())[sizes - 1] >= found
-    return np.where(sizes > 1, beaten / (COPIES + 1), 1.0)
+    shifts = (rng.permutation(neurons) + 0.8 * rng.random(neurons)) * bins / neurons
+    windows = np.lib.stride_tricks.sliding_window_view(np.tile(signals, 2), bins, axis=1)
+    return np.asarray(windows[np.arange(neurons), shifts.astype(int)])
 
 
-def _best_groups(products: Floats, largest: int) -> Floats:
-    """For each size, the highest sum over pairs, growing groups from the closest pairs."""
+def _best_totals(signals: Floats, largest: int) -> Floats:
+    """For each size, the highest `pair_total`, growing groups from the closest pairs."""
+    products = signals @ signals.T
     np.fill_diagonal(products, -np.inf)  # which also keeps a member from joining twice
-    pulls = products[np.argsort(-products.max(axis=1))[:SEARCHES]]
-    totals, best = np.zeros(len(pulls)), [0.0]
-    for _ in range(largest - 1):
-        totals += pulls.max(axis=1)
-        pulls += products[pulls.argmax(axis=1)]
-        best.append(totals.max())
-    return np.array(best)
+    pulls = products[np.argsort(-products.max(axis=1), kind="stable")[:SEARCHES]]
+    searches, gains = np.arange(len(pulls)), np.zeros((largest, len(pulls)))
+    for size in range(1, largest):
+        joining = pulls.argmax(axis=1)
+        gains[size] = pulls[searches, joining]
+        pulls += products[joining]
+    return np.asarray(gains.cumsum(axis=0).max(axis=1))

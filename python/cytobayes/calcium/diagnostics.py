@@ -10,6 +10,7 @@ import numpy as np
 from cytobayes._arguments import Floats, Integers
 from cytobayes._result import Block, Table
 from cytobayes._storage import storable
+from cytobayes.calcium.mixing import effective_size, effective_size_of_chances, rhat
 from cytobayes.kernels.calcium import similarity
 from cytobayes.kernels.calcium_model import HYPERS
 
@@ -27,6 +28,14 @@ PERCENTILE = 90
 MOST_COMPARED = 300  # neurons, in the agreement between chains
 MOST_RHAT, LEAST_ESS, LEAST_AGREEMENT = 1.1, 50.0, 0.9
 
+# What may still be mixing in a run that has converged.
+_SLOW = {
+    "spikes": "the total of spikes",
+    "ensembles": "the count of small ensembles",
+    "neuron_noise": "each neuron's noise",
+    "neuron_decay": "each neuron's decay",
+}
+
 
 @storable("calcium.Diagnostics")
 @dataclass(frozen=True, eq=False)
@@ -35,6 +44,7 @@ class Diagnostics:
     rhat: dict[str, float]  # of those, and of the neurons' own quantities
     ess: dict[str, float]
     agreement: float | None  # between the chains' partitions, from 0 to 1
+    spike_ess: float | None  # of the frames' spikes, from several chains without ensembles
     warmup: int  # sweeps left out, for each chain
     sweeps: int  # and used
 
@@ -52,28 +62,35 @@ class Diagnostics:
 
     @property
     def converged(self) -> bool:
+        if self.spike_ess is not None:
+            return self.spike_ess >= LEAST_ESS
         return self.worst_rhat <= MOST_RHAT and self.least_ess >= LEAST_ESS and self.agreed
 
     def verdict(self) -> str:
-        run = f"{len(self.draws['spikes'])} × {self.warmup + self.sweeps:,} sweeps"
+        chains = len(self.draws["spikes"])
+        run = f"after {chains} × {self.warmup + self.sweeps:,} sweeps: {self._figures()}."
+        if not self.agreed:
+            return (
+                f"NOT converged {run} The chains settled on different partitions, and the result "
+                "is their consensus: trust the neurons with high confidence."
+            )
+        if not self.converged:
+            return f"NOT converged {run} Treat it as rough, or raise max_sweeps."
+        slow = [text for name, text in _SLOW.items() if self.rhat.get(name, 1) > MOST_RHAT]
+        advice = f" Raise min_sweeps to pin down {' and '.join(slow)}." if slow else ""
+        return f"Converged {run}{advice}"
+
+    def _figures(self) -> str:
+        needs = f"(needs {LEAST_ESS:.0f})"
+        if self.spike_ess is not None:
+            return f"{self.spike_ess:,.0f} effective draws of the spikes {needs}"
         figures = (
             f"R-hat {self.worst_rhat:.2f} (limit {MOST_RHAT}), "
-            f"{self.least_ess:.0f} effective draws (needs {LEAST_ESS:.0f})"
+            f"{self.least_ess:.0f} effective draws {needs}"
         )
         if self.agreement is not None:
             figures += f", agreement on partitions {self.agreement:.2f} (needs {LEAST_AGREEMENT})"
-        if not self.agreed:
-            return (
-                f"NOT converged after {run}: {figures}. The chains settled on different "
-                "partitions, and the result is their consensus: trust the neurons with high "
-                "confidence."
-            )
-        if not self.converged:
-            return f"NOT converged after {run}: {figures}. Treat it as rough, or raise max_sweeps."
-        totals = {"spikes": "the total of spikes", "ensembles": "the count of small ensembles"}
-        slow = [text for name, text in totals.items() if self.rhat.get(name, 1) > MOST_RHAT]
-        advice = f" Raise min_sweeps to pin down {' and '.join(slow)}." if slow else ""
-        return f"Converged after {run}: {figures}.{advice}"
+        return figures
 
     def table(self) -> Block:
         rows = [(name, f"{rhat:.3f}", round(self.ess[name])) for name, rhat in self.rhat.items()]
@@ -98,11 +115,17 @@ def diagnose(
     def percentile(values: Floats, which: int) -> float:
         return float(np.percentile(values, which, method="nearest"))
 
+    spike_ess = None
+    if "ensembles" not in draws and len(tallies) > 1:
+        chances = np.stack([tally["spikes"] / tally["scans"] for tally in tallies])
+        by_neuron = chances.reshape(len(tallies), tallies[0]["traits"].shape[1], -1)
+        spike_ess = percentile(effective_size_of_chances(by_neuron), 100 - PERCENTILE)
     return Diagnostics(
         draws,
         {name: percentile(rhat(x), PERCENTILE) for name, x in series.items()},
         {name: percentile(effective_size(x), 100 - PERCENTILE) for name, x in series.items()},
         agreement(labels, threads) if "ensembles" in draws else None,
+        spike_ess,
         warmup,
         sweeps,
     )
@@ -120,35 +143,3 @@ def agreement(labels: Sequence[Integers], threads: int) -> float:
     others = (own.sum(axis=0) - own) / (len(own) - 1)
     overlap = 2 * np.minimum(own, others).sum(axis=2) / (own + others).sum(axis=2)
     return float(overlap.mean(axis=1).min())
-
-
-def _halves(draws: Floats) -> tuple[Floats, Floats, Floats]:
-    """Centred half-chains, their mean variance, and the variance of all of them together."""
-    half = draws.shape[-1] // 2
-    halves = np.concatenate([draws[..., :half], draws[..., -half:]], axis=-2, dtype=float)
-    halves -= halves[..., :1, :1].copy()  # so that a constant has no variance, not nearly none
-    means = halves.mean(axis=-1, keepdims=True)
-    halves -= means
-    within = np.square(halves).mean(axis=(-2, -1)) * half / (half - 1)
-    return halves, within, within * (1 - 1 / half) + means[..., 0].var(axis=-1, ddof=1)
-
-
-def rhat(draws: Floats) -> Floats:
-    """Split R-hat of (..., chains, draws)."""
-    _, within, total = _halves(draws)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        return np.where(total > 0, np.sqrt(total / within), 1.0)
-
-
-def effective_size(draws: Floats) -> Floats:
-    """Of (..., chains, draws), by Geyer's initial monotone sequence on split chains."""
-    halves, within, total = _halves(draws)
-    length, size = halves.shape[-1], halves.shape[-2] * halves.shape[-1]
-    padded = 1 << (2 * length - 1).bit_length()
-    spectra = np.fft.rfft(halves, padded)
-    power = (np.square(spectra.real) + np.square(spectra.imag)).mean(axis=-2)
-    covariance = np.fft.irfft(power)[..., : length // 2 * 2] / length
-    correlation = 1 - (within[..., None] - covariance) / np.where(total > 0, total, 1)[..., None]
-    correlation[..., 0] = 1
-    pairs = np.minimum.accumulate(correlation[..., ::2] + correlation[..., 1::2], axis=-1).clip(0)
-    return np.asarray(size / np.where(total > 0, np.maximum(2 * pairs.sum(axis=-1) - 1, 1), 1))

@@ -14,12 +14,13 @@ from cytobayes._progress import Progress
 from cytobayes._threads import resolve_threads
 from cytobayes.calcium.budget import Budget
 from cytobayes.calcium.chains import Runner
+from cytobayes.calcium.ensembles import ensemble_summaries, join_windows
 from cytobayes.calcium.inputs import Data, Windows, check_data, check_size, frame_ranges
 from cytobayes.calcium.priors import Priors, resolve_priors
 from cytobayes.calcium.problem import Problem, make_problem
 from cytobayes.calcium.recording import Recording
 from cytobayes.calcium.results import Deconvolution, EnsembleFit, WindowedFit
-from cytobayes.calcium.summaries import ensemble_summaries, join_windows, spike_summaries
+from cytobayes.calcium.summaries import spike_summaries
 
 FIT_BUDGET = Budget(chains=4, warmup=250, min_sweeps=600, max_sweeps=6000)
 # Frames times sweeps. The longer a trace, the less its spikes depend on what is left to mix.
@@ -95,16 +96,16 @@ def deconvolve(
     checkpoint: FilePath | None = None,
     progress: bool | None = None,
 ) -> Deconvolution:
-    """Infer spikes with the sampler of `fit`, but with a constant firing rate for each neuron.
+    """Infer spikes with the sampler of `fit`, but with each neuron bursting by itself.
 
     The arguments are those of `fit`. By default, 2 chains warm up for 120 sweeps and then make at
-    least 200; `max_sweeps` is three million over the frames, between 200 and 5,000. With `cut`, up
+    least 100; `max_sweeps` is three million over the frames, between 200 and 5,000. With `cut`, up
     to eight long traces are each cut into overlapping pieces that share the neuron's parameters,
     which is up to 16 times faster.
     """
     data = replace(check_data(traces, rate_hz, names), locations=None)
     most = min(max(DECONVOLUTION_FRAMES // data.traces.shape[1], 200), 5000)
-    budget = Budget(2, 120, 200, most).changed(chains, warmup, min_sweeps, max_sweeps)
+    budget = Budget(2, 120, 100, most).changed(chains, warmup, min_sweeps, max_sweeps)
     ranges = frame_ranges(None, data.traces.shape[1])
     analysis = _Analysis("spikes", data, ranges, resolve_priors(priors), budget, bool(cut))
     return cast(Deconvolution, analysis.run(seed, threads, executor, checkpoint, progress))
@@ -145,17 +146,17 @@ class _Analysis:
                 traces = data.traces[:, start:stop]
                 found = spike_summaries(problem, run, traces, data.rate_hz, self.priors.latency_s)
                 found |= {"traces": traces, "first_frame": start, **shared}
+                spikes = Deconvolution(**found)
                 if not ensembles:
-                    return Deconvolution(**found)
-                latency = found["latency_s"] * data.rate_hz
-                found |= ensemble_summaries(problem, run, latency, own_threads)
+                    return spikes
+                found |= ensemble_summaries(spikes, run, own_threads)
                 fits.append(
                     EnsembleFit(**found, locations=data.locations, proximity=data.proximity)
                 )
             return join_windows(fits) if self.kind == "windows" else fits[0]
 
         inputs = {"analysis": self.kind, **vars(data), "window": self.ranges, "priors": self.priors}
-        inputs |= {**vars(self.budget), "cut": self.cut, "version": _core.version}
+        inputs |= {**vars(self.budget), "cut": self.cut}
         return run_resumably(path, inputs, seed, compute)
 
     def _problem(self, start: int, stop: int) -> Problem:

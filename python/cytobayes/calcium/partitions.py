@@ -1,8 +1,9 @@
-"""Comparing and matching partitions. A label of -1 marks a neuron that was left out."""
+"""Comparing and matching partitions. A label of -1 marks a neuron that is in no group."""
 
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from cytobayes._arguments import Floats, Integers
 
@@ -27,20 +28,34 @@ def _best_pairs(scores: Floats | Integers) -> tuple[Integers, Integers]:
     return linear_sum_assignment(scores, maximize=True)
 
 
-def counterparts(clusters: Integers, draw: Integers) -> Integers:
-    """For each cluster, the label that most of its members have in the draw."""
-    return np.asarray(overlaps(clusters, draw).argmax(axis=1))
+def keeping(labels: Integers, kept: Sequence[int]) -> Integers:
+    """The kept labels, numbered from 0 in the order given, and -1 for the others."""
+    names = np.full(labels.max() + 1, -1)
+    names[list(kept)] = np.arange(len(kept))
+    return names[labels]
 
 
-def confidence(clusters: Integers, draws: Integers) -> Floats:
-    """The share of draws in which each neuron is in the ensemble that is paired with its own."""
-    hits = np.zeros(len(clusters))
+def numbered_alone(labels: Integers) -> Integers:
+    """With a new label of its own in place of each -1."""
+    return np.where(labels < 0, labels.max() + np.cumsum(labels < 0), labels)
+
+
+def without_strays(draws: Integers, belonging: ArrayLike) -> Integers:
+    """With -1 for lone neurons, and for groups in which most neurons are not `belonging`."""
+    groups = draws + (draws.max() + 1) * np.arange(len(draws))[:, None]
+    sizes = np.bincount(groups.ravel())
+    backing = np.bincount(groups.ravel(), np.broadcast_to(belonging, draws.shape).ravel())
+    return np.where(((sizes > 1) & (2 * backing > sizes))[groups], draws, -1)
+
+
+def confidence(labels: Integers, draws: Integers) -> Floats:
+    """The share of draws that have each neuron in its ensemble's counterpart, or likewise alone."""
+    hits = np.zeros(len(labels))
     for draw in draws:
-        table = overlaps(clusters, draw)
-        ours, theirs = _best_pairs(table)
-        paired = np.full(len(table), -1)
-        paired[ours] = theirs
-        hits += paired[clusters] == draw
+        ours, theirs = _best_pairs(overlaps(labels, draw))
+        paired = np.full(labels.max() + 2, -2)
+        paired[ours], paired[-1] = theirs, -1
+        hits += paired[labels] == draw
     return hits / len(draws)
 
 

@@ -81,13 +81,15 @@ def locations(fit: EnsembleFit, ax: Axes | None = None) -> Axes:
     ax = axes(ax, (6, 5))
     x, y = np.column_stack([fit.locations, np.zeros(len(fit.names))]).T[:2]
     size = np.clip(4000 / len(x), 5, 40)
+    alone = (fit.clusters >= 0) & ~np.isin(fit.clusters, fit.ensembles)
+    ax.scatter(x[alone], y[alone], size, GREY, lw=0, alpha=0.6)
     for rank, label in enumerate(_by_size(fit)):
         inside = fit.clusters == label
         ax.scatter(
             x[inside], y[inside], size, _colour(fit, label), lw=0,
             marker=_MARKERS[label // len(_HUES) % len(_MARKERS)],
             alpha=0.3 + 0.7 * fit.confidence[inside],
-            label=str(label) if rank < _MOST_CURVES and inside.sum() > 1 else None,
+            label=str(label) if rank < _MOST_CURVES else None,
         )  # fmt: skip
     if ax.get_legend_handles_labels()[0]:
         ax.legend(
@@ -126,7 +128,7 @@ def firing(fit: EnsembleFit, ax: Axes | None = None) -> Axes:
     labels = _by_size(_one_window(fit, EnsembleFit))[:_MOST_CURVES]
     ax = axes(ax, (9, 1.5 + 0.6 * len(labels)))
     rows = np.searchsorted(fit.ensembles, labels)
-    peak = max(float(fit.firing_band[1, rows].max()), 1e-9)
+    peak = fit.firing_band[1, rows].max(initial=1e-9)
     for place, (label, row) in enumerate(zip(labels, rows, strict=True)):
         low, high, mean = 0.9 * np.vstack([fit.firing_band[:, row], fit.firing[row]]) / peak - place
         ax.fill_between(fit.times, low, high, color=_colour(fit, label), alpha=0.3, lw=0)
@@ -166,6 +168,8 @@ def _chosen(fit: Deconvolution, neurons: Sequence[int | str] | None) -> list[int
         return [
             ranked[i] for i in np.unique(np.linspace(0, len(ranked) - 1, _SHOWN_TRACES).astype(int))
         ]
+    if isinstance(neurons, str) or not np.iterable(neurons):
+        raise ValueError(f"neurons must be a list of indices or names, not {neurons!r}")
     if unknown := [name for name in neurons if isinstance(name, str) and name not in fit.names]:
         raise ValueError(f"neurons names {unknown[0]!r}, which is not among the fit's names")
     last = len(fit.names) - 1
@@ -205,7 +209,7 @@ def _tree_order(together: Floats) -> Integers:
 def _block_ticks(labels: Integers) -> tuple[Floats, list[str]]:
     """The middle and name of each run of sorted labels that is long enough to be named."""
     names, starts, sizes = np.unique(labels, return_index=True, return_counts=True)
-    large = sizes >= len(labels) / 25
+    large = sizes >= max(len(labels) / 25, 2)
     return (starts + sizes / 2)[large], [str(name) for name in names[large]]
 
 

@@ -31,13 +31,13 @@ class Priors:
 
     scale: float | str = "neuron"  # each one's noise level; "shared" for one level; or a number
     offset: float | None = None
+    shot_noise: bool = True  # whether to even out noise that grows with the fluorescence
 
     # Spikes are reported this long before their calcium starts to rise. By default it is the
     # neurons' median rise time, since a real indicator starts more gently than the model's.
     latency_s: float | None = None
 
     # The typical neuron
-
     noise: Prior = (0.5, 2.0)  # s.d., in units of the scale
     gain: Prior = (1.5, 15.0)  # the height of a spike of amplitude 1, in units of the noise
     decay_s: Prior = (0.15, 2.5)
@@ -60,8 +60,11 @@ class Priors:
     amplitude_concentration: float = 1.0
     amplitude_atoms: int = 10
 
-    # Firing without ensembles: the mean of each neuron's Beta(1, b) chance of a spike in a frame
-    spike_chance: float = 0.02
+    # Firing without ensembles: bursts and pauses
+    burst_rate_hz: float = 5.0  # fixed, or runs of small spikes would mend every flaw of the model
+    burst_s: float = 0.5  # their mean length, also fixed
+    pause_rate_hz: float = 0.1  # the prior means of each neuron's own
+    pause_s: float = 5.0
 
     # Firing with ensembles: Gaussian processes of probits
     level: Prior = (-4.0, -0.5)  # normal, not log-normal
@@ -78,6 +81,10 @@ class Priors:
     spatial_rank: int = 31  # most columns in the proximity matrix's Cholesky factor
     max_ensembles: int = 100
 
+    # A group counts as an ensemble if it beats the best groups in time-shifted traces by this many
+    # of their s.d. With 0, every group counts.
+    chance_margin: float = 3.0
+
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):
             if field.type is Prior:
@@ -86,6 +93,8 @@ class Priors:
                 )
         if not (isinstance(self.scale, str) and self.scale in ("neuron", "shared")):
             number('scale, if not "neuron" or "shared",', self.scale, above=0)
+        if self.shot_noise not in (True, False):
+            raise ValueError(f"shot_noise must be True or False, not {self.shot_noise!r}")
         if self.offset is not None:
             number("offset", self.offset)
         if self.latency_s is not None:
@@ -96,7 +105,9 @@ class Priors:
             number(name, getattr(self, name), least=0, most=300)
         for name in ("amplitude_shape", "amplitude_concentration"):
             number(name, getattr(self, name), least=0.1, most=1e6)
-        number("spike_chance", self.spike_chance, least=1e-6, most=0.9)
+        number("chance_margin", self.chance_margin, least=0, most=100)
+        for name in ("pause_rate_hz", "burst_rate_hz", "pause_s", "burst_s"):
+            number(name, getattr(self, name), least=1e-2, most=1e3)
         whole_number("amplitude_atoms", self.amplitude_atoms, least=1, most=MOST_ATOMS)
         whole_number("spatial_rank", self.spatial_rank, most=1000)
         whole_number("max_ensembles", self.max_ensembles, least=1, most=MOST_ENSEMBLES)
@@ -111,7 +122,7 @@ class Priors:
             f.name: 0 for f in dataclasses.fields(cls) if f.name.endswith("_spread")
         }
         plain |= {"scale": "shared", "rise_s": 0, "latency_s": 0, "drift": 0, "common_sd": 0}
-        plain |= {"stick": 0, "spatial_sd": 1}
+        plain |= {"stick": 0, "spatial_sd": 1, "chance_margin": 0, "shot_noise": False}
         return cls(**plain | changes)
 
     def normal(self, name: str, unit: float = 1.0) -> tuple[float, float]:

@@ -7,16 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cytobayes._arguments import Floats, Integers
+from cytobayes._arguments import Floats
 from cytobayes.calcium.priors import TIME_KERNELS, Priors
+from cytobayes.calcium.scaling import Scaling
 from cytobayes.calcium.space import spatial_basis
 from cytobayes.kernels.calcium_model import TRAITS, CalciumModel
 
 LANES = 16  # of the widest vector; fixed, so that every CPU cuts traces alike
-MOST_FRAME_STEP = 4
 MARGIN_S, SHORTEST_PIECE_S = 0.4, 8.0
-
-_MEDIAN_STEP = 0.6745 * math.sqrt(2)  # between successive frames of unit white noise
 
 
 @dataclass(frozen=True)
@@ -63,9 +61,7 @@ class Problem:
     model: CalciumModel
     atoms: int
     status: list[str]  # of every neuron: "ok", "constant" or "empty"
-    offsets: Floats  # of the usable ones
-    scales: Floats
-    frame_steps: Integers  # above 1 for a smoothed trace
+    scaling: Scaling  # of the usable ones
     pieces: Pieces
 
     @property
@@ -88,18 +84,12 @@ def make_problem(
     status = np.where(usable, "ok", np.where(np.isnan(lowest), "empty", "constant")).tolist()
     if not usable.any():
         raise ValueError("traces has no neuron that varies: each is constant or missing")
-    traces = traces[usable]
-    steps = np.ones(len(traces), int)
-    if isinstance(priors.scale, str):
-        steps[:] = [_frame_step(trace) for trace in traces]
-        traces[np.arange(traces.shape[1]) % steps[:, None] > 0] = np.nan
-    offsets, scales = _scaling(traces, priors)
-    with np.errstate(over="ignore"):
-        scaled = ((traces - offsets[:, None]) / scales[:, None]).astype(np.float32)
-    if np.nanmax(np.abs(scaled)) > 1e6:
-        raise ValueError("traces passes a million times its scale: check priors' scale and offset")
+    scaling = Scaling.of(traces[usable], priors)
+    scaled = scaling.apply(traces[usable])
     neurons, frames = scaled.shape
     pieces = Pieces.for_lanes(neurons, frames, rate_hz) if cut else Pieces(1, frames, 0)
+    # Smoothing makes one spike look like a short burst, so there bursts get no higher rate.
+    smoothed = np.median(scaling.frame_steps) > 1
     model: dict[str, Any] = {
         "traces": pieces.cut(scaled),
         "pieces": pieces.count,
@@ -116,7 +106,11 @@ def make_problem(
         "baseline_sd": priors.baseline_sd,
         "amplitude_shape": priors.amplitude_shape,
         "concentration": priors.amplitude_concentration,
-        "prior_silences": 1 / priors.spike_chance - 1,
+        "in_burst": _chance((priors.pause_rate_hz if smoothed else priors.burst_rate_hz) / rate_hz),
+        "stop": _chance(1 / (priors.burst_s * rate_hz)),
+        "rate_priors": [
+            (1, 1 / _chance(x / rate_hz)) for x in (priors.pause_rate_hz, 1 / priors.pause_s)
+        ],
     }
     # A trait that is switched off takes a value too small to matter.
     model["centre_priors"] = np.maximum(model["centre_priors"], -30)
@@ -140,43 +134,9 @@ def make_problem(
             "stick_prior": priors.normal("stick"),
             "basis": basis,
         }
-    return Problem(
-        CalciumModel(**model), priors.amplitude_atoms, status, offsets, scales, steps, pieces
-    )
+    return Problem(CalciumModel(**model), priors.amplitude_atoms, status, scaling, pieces)
 
 
-def _frame_step(trace: Floats) -> int:
-    """How far apart frames must be for their noise to be independent.
-
-    A smoothed or interpolated trace would have its noise taken for spikes. Its second differences
-    are small beside its first: the ratio is 1.73 for white noise, and 1.41 for a random walk. They
-    are small in a noiseless decay too, but that seldom rises.
-    """
-    for step in range(1, MOST_FRAME_STEP):
-        first = np.diff(trace[::step])
-        second = np.diff(first)
-        first, second = first[~np.isnan(first)], second[~np.isnan(second)]
-        if second.size < 100 or np.mean(first > 0) < 0.4:
-            return step
-        if np.quantile(np.abs(second), 0.75) >= 1.15 * np.quantile(np.abs(first), 0.75):
-            return step
-    return MOST_FRAME_STEP
-
-
-def _scaling(traces: Floats, priors: Priors) -> tuple[Floats, Floats]:
-    """Each neuron's rough baseline and noise. The model refines both."""
-    offsets, scales = np.empty((2, len(traces)))
-    for i, trace in enumerate(traces):
-        seen = trace[~np.isnan(trace)]
-        offsets[i] = np.partition(seen, seen.size // 5)[seen.size // 5]
-        steps = np.abs(np.diff(seen))
-        # Counts can be so coarse, or a trace so clean, that most steps are zero.
-        noise = np.median(steps) / _MEDIAN_STEP
-        scales[i] = max(noise, steps.mean() / 4, np.ptp(seen) / 1000)
-    if priors.scale == "shared":
-        scales[:] = max(np.median(scales), scales.max() / 100)
-    elif priors.scale != "neuron":
-        scales[:] = priors.scale
-    if priors.offset is not None:
-        offsets[:] = priors.offset
-    return offsets, scales
+def _chance(events_per_frame: float) -> float:
+    """Of an event in a frame, kept from certainty at the slowest and fastest frame rates."""
+    return min(max(events_per_frame / (1 + events_per_frame), 1e-6), 0.999)

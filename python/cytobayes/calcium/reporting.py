@@ -63,9 +63,10 @@ def _illustrations(result: Any, fits: list[Any]) -> Iterator[Illustration]:
         if isinstance(result, WindowedFit):
             caption = "The share of windows in which each pair of neurons is in one ensemble."
         yield _drawn("similarity", caption, plots.similarity, result, 7, 5.5)
-        caption = f"How fast a member of each ensemble fires{where}, with 90% bands."
-        height = 3 + 0.4 * min(len(first.ensembles), 10)
-        yield _drawn("firing", caption, plots.firing, first, 9, height)
+        if first.ensembles.size:
+            caption = f"How fast a member of each ensemble fires{where}, with 90% bands."
+            height = 3 + 0.4 * min(first.ensembles.size, 10)
+            yield _drawn("firing", caption, plots.firing, first, 9, height)
     caption = (
         f"Traces{where} (grey), denoised calcium with its 90% band (blue), and spikes called at a "
         f"false discovery rate of {FALSE_DISCOVERY_RATE:.0%} (orange)."
@@ -93,8 +94,8 @@ def _poster(fits: list[EnsembleFit], start: int) -> Illustration:
 
 def _diagnostics(fits: list[Deconvolution]) -> list[Block]:
     blocks: list[Block] = [
-        "R-hat near 1 means that the chains found the same answer. The rows for neurons decide "
-        f"convergence, and give the figure that {diagnostics.PERCENTILE}% of neurons meet. The "
+        "R-hat near 1 means that the chains found the same answer. The rows for neurons "
+        f"give the figure that {diagnostics.PERCENTILE}% of neurons meet. The "
         "others are totals and averages over all neurons, which are known more precisely and mix "
         "more slowly."
     ]
@@ -113,6 +114,8 @@ def _methods(fits: list[Any]) -> list[Block]:
         "a spike and decays exponentially, plus Gaussian noise (Vogelstein et al. 2010). Spike "
         "amplitudes followed a Dirichlet process on a Gamma base. "
     )
+    if np.nansum(fit.traits["shot_noise"]):
+        text += "Noise that grew with the fluorescence was first evened out by a square root. "
     if isinstance(fit, EnsembleFit):
         nearness = "the given proximity matrix" if fit.proximity is not None else "their locations"
         spatial = fit.proximity is not None or fit.locations is not None
@@ -122,8 +125,13 @@ def _methods(fits: list[Any]) -> list[Block]:
             f"{f', correlated through {nearness}' if spatial else ''} (D'Angelo et al. 2022). The "
             "partition shown minimises the expected variation of information. "
         )
+        if fit.priors.chance_margin:
+            text += (
+                "Groups that were no more correlated than those found in time-shifted copies of "
+                "the traces were dissolved. "
+            )
     else:
-        text += "Each neuron had a constant chance of firing. "
+        text += "Each neuron went in and out of bursts of its own, as a Markov chain. "
     text += "The posterior was sampled by Markov chain Monte Carlo, with these settings."
     settings = {"seed": str(fit.seed), **asdict(fit.budget), "pieces": fit.pieces}
     settings["latency used (s)"] = ", ".join(f"{f.latency_s:.3g}" for f in fits)
@@ -158,7 +166,7 @@ def _tables(result: Any, fits: list[Any]) -> dict[str, pd.DataFrame]:
 
 
 def _firing_table(fit: EnsembleFit) -> pd.DataFrame:
-    low, high = fit.firing_band.reshape(2, -1)
+    low, high = fit.firing_band.reshape(2, fit.firing.size)
     return pd.DataFrame(
         {
             "ensemble": np.repeat(fit.ensembles, fit.times.size),

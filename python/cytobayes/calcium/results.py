@@ -1,6 +1,5 @@
 """What `deconvolve` and `fit` return."""
 
-import functools
 import math
 from dataclasses import dataclass
 from statistics import NormalDist
@@ -14,7 +13,6 @@ from cytobayes._reading import listing
 from cytobayes._result import Block, Result, Table, as_arviz
 from cytobayes._storage import storable
 from cytobayes.calcium.budget import Budget
-from cytobayes.calcium.chance import rises, shift_p_values
 from cytobayes.calcium.diagnostics import Diagnostics
 from cytobayes.calcium.priors import Priors
 
@@ -25,7 +23,6 @@ if TYPE_CHECKING:
 
 BAND = 0.9  # the posterior probability within a firing curve's band
 FALSE_DISCOVERY_RATE, TOLERANCE_S = 0.05, 0.06
-BEYOND_CHANCE = 0.05  # the p-value that an ensemble must reach
 _LISTED = 12  # rows in a printed table
 
 
@@ -52,7 +49,7 @@ class Deconvolution(_Reportable):
     calcium: Floats  # its posterior mean, above the baseline
     calcium_sd: Floats
     baseline: Floats
-    traits: dict[str, Floats]  # noise, decay_s, rise_s, state_noise, drift and frame_step
+    traits: dict[str, Floats]  # noise, decay_s, rise_s, state_noise, drift, shot_noise, frame_step
     latency_s: float  # by which spikes are reported before their calcium rises
     diagnostics: Diagnostics
     priors: Priors
@@ -89,7 +86,7 @@ class Deconvolution(_Reportable):
         """Each call's probability, and 0 elsewhere."""
         fdr = number("fdr", fdr, least=0, most=1)
         reach = math.ceil(number("tolerance_s", tolerance_s, least=0, most=10) * self.rate_hz)
-        chances = self.spike_probability
+        chances = self._seen_chances()
         if reach > 0:
             from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
@@ -132,6 +129,12 @@ class Deconvolution(_Reportable):
         """The monitored quantities' draws, as InferenceData, or as a DataTree from ArviZ 1."""
         return as_arviz(self.diagnostics.draws)
 
+    def _seen_chances(self) -> Floats:
+        """Without the prior's guesses for gaps, but for a gap's end, which the next frame shows."""
+        missing = np.isnan(self.traces)
+        missing[:, :-1] &= missing[:, 1:]
+        return np.where(missing, 0, self.spike_probability)
+
     def _firing_rates(self) -> Floats:
         return np.asarray(self.spike_probability.mean(axis=1, dtype=float) * self.rate_hz)
 
@@ -147,7 +150,7 @@ class Deconvolution(_Reportable):
         neurons, frames = self.traces.shape
         text = (
             f"{counted(neurons, 'neuron')} over {frames:,} frames at {self.rate_hz:.4g} Hz: about "
-            f"{self.spike_probability.sum(dtype=float):,.0f} spike events, and "
+            f"{self._seen_chances().sum(dtype=float):,.0f} spike events, and "
             f"{self.spikes().sum():,} calls at a false discovery rate of "
             f"{FALSE_DISCOVERY_RATE:.0%}."
         )
@@ -172,72 +175,53 @@ class EnsembleFit(Deconvolution):
 
     locations: Floats | None
     proximity: Floats | None  # if the user gave one
-    clusters: Integers  # (neurons,): the least expected variation of information; -1 if left out
-    confidence: Floats  # (neurons,): the probability that each is in that ensemble
+    clusters: Integers  # (neurons,): a lone neuron has a label of its own; -1 if left out
+    confidence: Floats  # (neurons,): the probability that each is in that ensemble, or alone
     similarity: Floats  # (neurons, neurons): the probability that two are in one ensemble
     ensemble_count: Floats  # entry k is the probability that there are k ensembles
-    firing: Floats  # (ensembles, frames): a member's chance of a spike, in order of `ensembles`
+    correlation: Floats  # (ensembles,): the mean over pairs of members, of their smoothed firing
+    firing: Floats  # (ensembles, frames): a member's chance of a spike
     firing_band: Floats  # (2, ensembles, frames): its central 90%
 
     @property
     def ensembles(self) -> Integers:
-        """The labels in use."""
-        return np.unique(self.clusters[self.clusters >= 0])
-
-    @functools.cached_property
-    def chance(self) -> Floats:
-        """For each ensemble, a p-value against groups found in traces shifted in time.
-
-        The model can group bursty neurons that overlap by luck. At 0.05, the least possible, no
-        such group was as correlated. The test is cautious, and misses ensembles in heavy noise.
-        """
-        usable = self.clusters >= 0
-        traces = (self.traces - self.baseline)[usable]
-        length = math.exp(self.diagnostics.draws["length"].mean())
-        decay = np.median(self.traits["decay_s"][usable]) * self.rate_hz
-        signals = rises(traces / self.traits["noise"][usable, None], length, float(decay))
-        return shift_p_values(signals, self.clusters[usable], self.seed)
+        """The labels that neurons share, in the order of the arrays over ensembles."""
+        return np.flatnonzero(np.bincount(self.clusters[self.clusters >= 0]) > 1)
 
     def _columns(self) -> dict[str, Any]:
         places = {} if self.locations is None else dict(zip("xyz", self.locations.T, strict=False))
-        real = np.isin(self.clusters, self.ensembles[self.chance <= BEYOND_CHANCE])
         membership = {
             "ensemble": self.clusters,
+            "alone": ~np.isin(self.clusters, self.ensembles),
             "confidence": self.confidence,
-            "beyond_chance": real,
         }
         return {"neuron": self.names, **membership, **places} | super()._columns()
 
     def _ensemble_table(self) -> Block:
         rates, names, rows = self._firing_rates(), np.array(self.names, object), []
-        for label, chance in zip(self.ensembles, self.chance, strict=True):
+        for label, correlation in zip(self.ensembles, self.correlation, strict=True):
             inside = self.clusters == label
-            sure, real = (
-                f"{self.confidence[inside].mean():.0%}",
-                "yes" if chance <= BEYOND_CHANCE else "unproven",
-            )
+            sure, members = f"{self.confidence[inside].mean():.0%}", listing(names[inside], 3)
             rows.append(
-                (label, inside.sum(), sure, real, rates[inside].mean(), listing(names[inside], 3))
+                (label, inside.sum(), sure, f"{correlation:.2f}", rates[inside].mean(), members)
             )
-        header = ("ensemble", "neurons", "confidence", "beyond_chance", "events_per_s", "members")
+        header = ("ensemble", "neurons", "confidence", "correlation", "events_per_s", "members")
         return shortened(header, sorted(rows, key=lambda row: -row[1]))
 
     def _finding(self) -> str:
+        if not self.ensembles.size:
+            return "No neurons fire together more than chance would have them."
         low, high = np.searchsorted(np.cumsum(self.ensemble_count), [0.05, 0.95])
         span = low if low == high else f"{low} to {high}"
-        sizes = np.unique(self.clusters[self.clusters >= 0], return_counts=True)[1]
-        text = f"The best partition has {counted(np.sum(sizes > 1).item(), 'ensemble')}"
-        if alone := np.sum(sizes == 1).item():
+        text = f"The best partition has {counted(self.ensembles.size, 'ensemble')}"
+        if alone := np.sum((self.clusters >= 0) & ~np.isin(self.clusters, self.ensembles)).item():
             text += f", and leaves {counted(alone, 'neuron')} alone as unlike the rest or unsure"
-        proven = np.sum(self.chance <= BEYOND_CHANCE).item() or "none"
-        return (
-            f"{text}. Of the ensembles, {proven} proved more correlated than any group in traces "
-            f"shifted in time. The posterior's 90% interval for the number of groups is {span}."
-        )
+        return f"{text}. The 90% interval for the number of ensembles is {span}."
 
     def _summary(self) -> list[Block]:
         opening = f"{self._opening()} {self._finding()}"
-        return [opening, self._ensemble_table(), self.diagnostics.verdict()]
+        tables = [self._ensemble_table()] if self.ensembles.size else []
+        return [opening, *tables, self.diagnostics.verdict()]
 
 
 @storable("calcium.WindowedFit")

@@ -30,7 +30,7 @@ def simulate(
     neurons: int = 100,
     frames: int = 600,
     *,
-    ensembles: int = 4,
+    ensembles: int | None = None,
     rate_hz: float = 10.0,
     events_per_s: float = 0.4,
     noise: float = 0.3,
@@ -40,8 +40,8 @@ def simulate(
 ) -> Simulation:
     """Neurons in patchy ensembles, each of which has its own bouts of firing.
 
-    `noise` is the s.d. of each frame, and `drift` that of the baseline after one second, both
-    relative to a typical spike's height.
+    There are up to four ensembles by default. `noise` is the s.d. of each frame, and `drift` that
+    of the baseline after one second, both relative to a typical spike's height.
     """
     from scipy.ndimage import gaussian_filter1d
     from scipy.signal import lfilter
@@ -49,7 +49,9 @@ def simulate(
 
     neurons = whole_number("neurons", neurons, least=1)
     frames = whole_number("frames", frames, least=2, most=MOST_FRAMES)
-    ensembles = whole_number("ensembles", ensembles, least=1, most=neurons)
+    ensembles = whole_number(
+        "ensembles", min(4, neurons) if ensembles is None else ensembles, least=1, most=neurons
+    )
     rate_hz = number("rate_hz", rate_hz, least=1e-3, most=1e4)
     chance = number("events_per_s", events_per_s, least=0, most=rate_hz) / rate_hz
     noise, drift = (

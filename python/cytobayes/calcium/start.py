@@ -5,15 +5,15 @@ from typing import Any
 import numpy as np
 
 from cytobayes._arguments import Floats, Integers
-from cytobayes.calcium.chance import rises
 from cytobayes.calcium.problem import Problem
+from cytobayes.calcium.rises import rises
 from cytobayes.kernels.calcium_model import HYPERS, TRAITS, CalciumState
 
 FIRST_ENSEMBLES = 16  # merging is easier than splitting, so chains start with too many
 _ROUNDS = 16
-# In prior s.d. Extra spikes prop up a decay that is too fast, and then the chain is slow to leave.
-# Nothing props up one that is too slow, and state noise keeps the first spikes few.
-_LEAN = {"decay": 1.5, "rise": 0.5, "state_noise": 1.5}
+# In prior s.d. A chain sheds spikes more slowly than it gains them, and extra ones prop up a fast
+# decay or a low gain. State noise keeps the first spikes few, and a slow rise would hide bursts.
+_LEAN = {"gain": 1.0, "decay": 1.5, "rise": -0.5, "state_noise": 1.5}
 
 
 def first_state(problem: Problem, rng: np.random.Generator) -> CalciumState:
@@ -42,7 +42,9 @@ def first_state(problem: Problem, rng: np.random.Generator) -> CalciumState:
         "weights": np.full(problem.atoms, 1 / problem.atoms),
     }
     if not model.most_ensembles:
-        return CalciumState(**state, rates=np.full(neurons, 1 / (1 + model.prior_silences)))
+        hits, misses = np.transpose(model.rate_priors)
+        rates = np.repeat((hits / (hits + misses))[:, None], neurons, axis=1)
+        return CalciumState(**state, rates=rates, bursts=np.zeros((rows, frames)))
     hypers = scattered(model.hyper_priors)
     signals = rises(np.asarray(model.traces), np.exp(hypers[HYPERS.index("length")]), decay)
     labels = _rough_labels(signals, min(FIRST_ENSEMBLES, model.most_ensembles, neurons), rng)

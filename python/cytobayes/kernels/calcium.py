@@ -27,7 +27,7 @@ def calcium_update(
 ) -> CalciumState:
     """The state after the named steps, or after a whole sweep. Each keeps the posterior invariant.
 
-    The steps are "flips", "spikes", "weights", "atoms" and "traits"; then "rates" without
+    The steps are "flips", "spikes", "weights", "atoms" and "traits"; then "bursts" without
     ensembles, or "curves", "curve_prior", "labels", "sticks", "stick_order" and "split_merge".
     """
     sampler = _sampler(model, state, seed, threads)
@@ -73,8 +73,11 @@ def label_log_weights(
 def similarity(
     partitions: ArrayLike, *, threads: int | None = None, out: Floats | None = None
 ) -> Floats:
-    """The share of `partitions`, (draws, neurons), in which each pair has the same label."""
-    draws = indices("partitions", partitions, 2, MOST_ENSEMBLES)
+    """The share of `partitions`, (draws, neurons), in which each pair has the same label.
+
+    A label of -1 ties its neuron to no other.
+    """
+    draws = indices("partitions", partitions, 2, MOST_ENSEMBLES - 1, least=-1)
     with output(out, (draws.shape[1],) * 2, np.float32) as (buffer, result):
         _core.calcium.similarity(draws, buffer, resolve_threads(threads))
     return result

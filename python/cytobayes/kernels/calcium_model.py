@@ -11,6 +11,7 @@ from cytobayes._arguments import number, real_array, whole_number
 TRAITS = ("noise", "gain", "decay", "rise", "state_noise", "drift")
 HYPERS = ("level", "common_sd", "ensemble_sd", "length", "spatial_sd")
 MOST_ENSEMBLES, MOST_ATOMS = 255, 32
+LEAST_RATE = 1e-7
 
 _LARGEST = 1e8  # squares and their sums must fit in float32
 
@@ -22,7 +23,8 @@ class CalciumModel:
     The traits are the logarithms of a neuron's noise, gain, decay time, rise time, state noise and
     drift. Times are in frames; gain, state noise and drift are in units of the noise. The hypers
     are the curves' level and the logarithms of their common s.d., own s.d. and length, and of the
-    sticks' spatial s.d. A log s.d. of minus infinity switches its term off.
+    sticks' spatial s.d. A log s.d. of minus infinity switches its term off. The rates are
+    a neuron's chances of a spike and of a burst's start, in each frame of a pause.
     """
 
     traces: ArrayLike  # (rows, frames), NaN where missing
@@ -33,8 +35,9 @@ class CalciumModel:
     amplitude_shape: float = 8.0  # of the Gamma base, whose mean is 1
     concentration: float = 1.0
     pieces: int = 1  # consecutive rows that belong to one neuron
-    prior_spikes: float = 1.0  # the Beta prior of a neuron's rate, used without ensembles
-    prior_silences: float = 20.0
+    in_burst: float = 0.3  # without ensembles, the chance of a spike in each frame of a burst
+    stop: float = 0.2  # and of the burst's end
+    rate_priors: ArrayLike = ((1, 100), (1, 50))  # (2, 2): each rate's Beta(a, b)
     most_ensembles: int = 0  # 0 for no ensembles, and then the rest is unused
     hyper_priors: ArrayLike = ()  # (5, 2)
     smoothness: int = 2  # 1, 2 or 3, for Matérn 1/2, 3/2 or 5/2
@@ -46,13 +49,18 @@ class CalciumModel:
         fields = dict(vars(self))
         fields["traces"] = _bounded("traces", self.traces, 2, missing=True, dtype=np.float32)
         fields["basis"] = _bounded("basis", self.basis, 2, 100)
+        fields["rate_priors"] = real_array(
+            "rate_priors", self.rate_priors, ndim=2, least=1e-3, most=1e9
+        )
         fields["stick_prior"] = _bounded("stick_prior", self.stick_prior, 1, 100)
         for name in ("centre_priors", "spread_priors", "hyper_priors"):
             fields[name] = _logarithms(name, fields[name], 2)
         for name in ("start_sd", "baseline_sd"):
             fields[name] = number(name, fields[name], least=0, most=300)
-        for name in ("amplitude_shape", "concentration", "prior_spikes", "prior_silences"):
+        for name in ("amplitude_shape", "concentration"):
             fields[name] = number(name, fields[name], least=1e-3, most=1e9)
+        for name in ("in_burst", "stop"):
+            fields[name] = number(name, fields[name], least=LEAST_RATE, most=1 - LEAST_RATE)
         for name, most in (
             ("pieces", 2**20),
             ("most_ensembles", MOST_ENSEMBLES),
@@ -72,7 +80,8 @@ class CalciumState:
     spreads: ArrayLike  # (6,)
     amplitudes: ArrayLike  # (atoms,)
     weights: ArrayLike  # (atoms,)
-    rates: ArrayLike = ()  # (neurons,), without ensembles
+    rates: ArrayLike = ()  # (2, neurons), without ensembles
+    bursts: ArrayLike = ()  # (rows, frames): 1 in a burst and 0 in a pause, likewise
     labels: ArrayLike = ()  # (neurons,): each one's stick; the last stick is in use
     sticks: ArrayLike = ()  # (sticks, 1 + rank): standard normal under the prior
     curves: ArrayLike = ()  # (sticks, frames): probits of firing
@@ -93,7 +102,8 @@ class CalciumState:
             },
             "amplitudes": real_array("amplitudes", self.amplitudes, ndim=1, least=1e-30, most=1e4),
             "weights": real_array("weights", self.weights, ndim=1, least=0, most=1),
-            "rates": real_array("rates", self.rates, ndim=1, least=1e-15, most=1 - 1e-15),
+            "rates": _bounded("rates", self.rates, 2, 1).clip(LEAST_RATE, 1 - LEAST_RATE),
+            "bursts": _bounded("bursts", self.bursts, 2, 1, dtype=np.float32),
             "sticks": _bounded("sticks", self.sticks, 2),
             "curves": _bounded("curves", self.curves, 2),
             "common": _bounded("common", self.common, 1),
@@ -102,12 +112,12 @@ class CalciumState:
         }
 
 
-def indices(name: str, value: object, ndim: int, most: int) -> Any:
-    """Whole numbers from 0 to `most`, as bytes."""
-    array = real_array(name, value, ndim=ndim, least=0, most=most, dtype=np.float32)
+def indices(name: str, value: object, ndim: int, most: int, least: int = 0) -> Any:
+    """Whole numbers as bytes, in which -1 is 255."""
+    array = real_array(name, value, ndim=ndim, least=least, most=most, dtype=np.float32)
     if (array % 1).any():
         raise ValueError(f"{name} must hold whole numbers")
-    return array.astype(np.uint8)
+    return array.astype(np.int16).astype(np.uint8)
 
 
 def _bounded(name: str, value: object, ndim: int, size: float = _LARGEST, **options: Any) -> Any:

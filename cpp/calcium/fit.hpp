@@ -1,0 +1,35 @@
+// One pass of the Kalman filter over some rows, with their calcium and baseline integrated out.
+#pragma once
+
+#include <cmath>
+#include <numeric>
+#include <vector>
+
+namespace cytobayes::calcium {
+
+struct Fit {
+  double observed = 0, log_determinant = 0;    // of the traces' covariance
+  double residual = 0, cross = 0, signal = 0;  // whitened products of residual and spike response
+
+  double log_likelihood() const { return -0.5 * (residual + log_determinant); }  // without 2 pi
+
+  // After moves in the logarithms of the noise and the gain, which need no second pass.
+  Fit rescaled(double noise_move, double gain_move) const {
+    const double shrink = noise_move == 0 ? 1 : std::exp(-noise_move);
+    const double grow = gain_move == 0 ? 1 : std::exp(gain_move), excess = shrink - grow;
+    return {observed, log_determinant + 2 * observed * noise_move,
+            shrink * shrink * residual + 2 * shrink * excess * cross + excess * excess * signal,
+            grow * (shrink * cross + excess * signal), grow * grow * signal};
+  }
+
+  Fit operator+(const Fit& other) const {
+    return {observed + other.observed, log_determinant + other.log_determinant,
+            residual + other.residual, cross + other.cross, signal + other.signal};
+  }
+};
+
+inline Fit total(const std::vector<Fit>& fits) {
+  return std::accumulate(fits.begin(), fits.end(), Fit{});
+}
+
+}  // namespace cytobayes::calcium
