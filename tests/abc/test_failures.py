@@ -5,7 +5,7 @@ import numba
 import numpy as np
 import pytest
 
-from cytobayes import abc
+from cytobayes import _memory, abc
 from toy_models import DRAWS, gaussian
 
 OPTIONS = {"distance": "euclidean", "particles": 200, "seed": 1}
@@ -102,3 +102,10 @@ def test_a_model_may_have_no_free_parameter_and_a_constant_output(distance):
     fit = abc.fit(models, [0.5, 0], **OPTIONS | {"distance": distance, "simulations": 50_000})
     assert fit.model_probabilities["point"] > 0.8
     assert "point" in str(fit)
+
+
+def test_particles_that_cannot_fit_in_memory_are_refused(monkeypatch):
+    monkeypatch.setattr(_memory, "memory_left", lambda: 10**8)
+    model = abc.Model("line", abc.Vectorised(lambda rng, a: a), {"a": (0, 1)})
+    with pytest.raises(ValueError, match="10,000,000 simulations needs about 0.40 GB"):
+        abc.fit(model, 0.5, distance="euclidean", tolerances=[1], particles=10**7)

@@ -3,6 +3,7 @@ import pytest
 from scipy import stats
 
 from cytobayes import kernels, migration
+from cytobayes.abc.priors import as_prior
 
 EDGES = np.arange(0, 401, 40.0)
 PAPER = {"method": "paper", "dt": 10, "field_range": 300, "bins": EDGES, "seed": 1}
@@ -200,7 +201,10 @@ def test_a_bad_argument_is_named(cells, bad):
         migration.fit(cells, **PAPER | bad)
 
 
-@pytest.mark.parametrize("prior", [(3, 1), (-1, 5), "wide", stats.norm(0, 1), stats.poisson(3)])
+@pytest.mark.parametrize(
+    "prior",
+    [(3, 1), (-1, 5), "wide", stats.norm(0, 1), stats.poisson(3), as_prior("another", (-1, 5))],
+)
 def test_a_bad_prior_is_named(cells, prior):
     with pytest.raises(ValueError, match="prior of diffusivity"):
         migration.fit(cells, priors={"diffusivity": prior}, **PAPER)

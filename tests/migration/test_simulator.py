@@ -26,6 +26,12 @@ def fading(distance, receptors, b_in, b_out, depletion):
 FADING = migration.Model(
     "fading", fading, {"b_in": (0, 5), "b_out": 0, "depletion": (0, 0.1)}, {"receptors": 1.0}
 )
+TWO_STATES = migration.Model(
+    "two states",
+    lambda distance, speed, push, growth: (speed, push, growth * push),
+    {"growth": (0, 1)},
+    {"speed": 1.0, "push": 2.0},
+)
 
 
 @given(
@@ -65,6 +71,14 @@ def test_a_law_that_gives_nan_is_reported_with_its_parameters():
     with pytest.raises(abc.SimulationError) as caught:
         migration.simulate([100.0], [0, 10], model=model, k=[1, 4, -0.5, 9])
     assert caught.value.parameters["k"] == -0.5
+
+
+def test_each_state_of_a_law_is_its_own_and_one_that_overflows_is_reported(target):
+    paths = migration.simulate([10.0] * 9, [0, 3], model=TWO_STATES, growth=[0, 1])
+    np.testing.assert_array_equal(paths[:, -1], [[10 + 1 + 3 + 5] * 9, [10 + 1 + 3 + 7] * 9])
+    with pytest.raises(abc.SimulationError) as caught:
+        migration.simulate([10.0], [0, 5], model=TWO_STATES, growth=[1, 1e9, 2])
+    assert caught.value.parameters["growth"] == 1e9
 
 
 @pytest.mark.parametrize("dimensions", [2, 3])

@@ -13,7 +13,8 @@ from cytobayes import _core
 from cytobayes._progress import SLICE_SECONDS, Progress
 from cytobayes._threads import resolve_threads
 from cytobayes.abc.model import Problem
-from cytobayes.abc.stage import Harvest, Stage, Tally, Worker
+from cytobayes.abc.stage import Harvest, Stage, Worker
+from cytobayes.abc.tally import Tally
 
 SHORTEST_TASK, LONGEST_TASK = 0.04, 0.4  # seconds
 FEWEST_TASKS, MOST_PENDING = 1024, 4096

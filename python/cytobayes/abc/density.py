@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from cytobayes._arguments import Floats
-from cytobayes.abc.population import effective_size, systematic_resample
+from cytobayes.abc.weights import effective_size, systematic_resample
 
 
 class Density:

@@ -15,11 +15,11 @@ from cytobayes._progress import Progress
 from cytobayes._threads import resolve_threads
 from cytobayes.abc import schedules
 from cytobayes.abc.identity import identify
+from cytobayes.abc.metric import Metric
 from cytobayes.abc.model import Model, Problem
 from cytobayes.abc.results import Fit, conclude
 from cytobayes.abc.sampler import Run, Sampler, StalledError
 from cytobayes.abc.simulators import Scored
-from cytobayes.abc.stage import Metric
 
 T = TypeVar("T")
 Tolerances: TypeAlias = tuple[float, ...] | Literal["pilot"] | None

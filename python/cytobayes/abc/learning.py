@@ -5,6 +5,7 @@ A network predicts each model's parameters, and which model it is. Its predictio
 
 import os
 import threading
+import warnings
 from collections.abc import Sequence
 
 import numpy as np
@@ -16,7 +17,8 @@ from threadpoolctl import threadpool_limits
 
 from cytobayes._arguments import Floats
 from cytobayes._progress import Progress
-from cytobayes.abc.stage import Harvest, Network
+from cytobayes.abc.metric import Network
+from cytobayes.abc.stage import Harvest
 
 COMPONENTS = 30
 HIDDEN = (64, 64)
@@ -130,8 +132,10 @@ def _train(
         order = random.permutation(len(inputs))
         filled = np.where(np.isnan(targets), predictions, targets)[order]
         network.set_params(batch_size=max(1, min(batch, len(inputs) * batch // 30_000)))
-        network.partial_fit(inputs[order], filled[:, 0] if filled.shape[1] == 1 else filled)
-        if len(network.loss_curve_) < epoch:  # scikit-learn swallows Ctrl-C
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Training interrupted")
+            network.partial_fit(inputs[order], filled[:, 0] if filled.shape[1] == 1 else filled)
+        if len(network.loss_curve_) < epoch:  # scikit-learn turns Ctrl-C into that warning
             raise KeyboardInterrupt
         predictions = network.predict(inputs).reshape(targets.shape)
         progress.reach(epoch)

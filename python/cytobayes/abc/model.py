@@ -30,13 +30,11 @@ class Model:
         self.priors = {key: as_prior(key, given) for key, given in priors.items()}
         self.probability = number(f"the probability of {name}", probability, above=0)
         self.free = tuple(key for key, prior in self.priors.items() if not prior.fixed)
-        number(f"the number of free parameters in {name}", len(self.free), most=_MOST_FREE)
+        most = _core.abc.MOST_DIMENSIONS
+        number(f"the number of free parameters in {name}", len(self.free), most=most)
 
     def __repr__(self) -> str:
         return f"Model({self.name!r}, priors={self.priors})"
-
-
-_MOST_FREE = _core.abc.MOST_DIMENSIONS
 
 
 @dataclass(frozen=True, eq=False)

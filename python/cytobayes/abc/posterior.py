@@ -11,8 +11,8 @@ from cytobayes._arguments import Floats, number, real_array
 from cytobayes._result import Block, Result, Table, as_arviz, rounded
 from cytobayes._storage import storable
 from cytobayes.abc.density import Density
-from cytobayes.abc.population import effective_size, systematic_resample
 from cytobayes.abc.priors import Prior
+from cytobayes.abc.weights import effective_size, systematic_resample
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -50,6 +50,8 @@ def as_prior(name: str, given: Any, least: float = -1e100, most: float = 1e100) 
     """From a number, a range or a frozen scipy.stats distribution, between `least` and `most`."""
     label = f"the prior of {name}"
     if isinstance(given, Prior):
+        for end in given.bounds:
+            number(label, end, least=least, most=most)
         return given
     if isinstance(given, numbers.Real):
         value = number(label, given, least=least, most=most)

@@ -12,9 +12,9 @@ from cytobayes._arguments import Floats
 from cytobayes._result import Block, Result, Table, rounded
 from cytobayes._storage import storable
 from cytobayes.abc.evidence import BayesFactor, Support, bayes_factor, unseen_share
-from cytobayes.abc.population import effective_size
 from cytobayes.abc.posterior import Posterior
 from cytobayes.abc.sampler import Sampler
+from cytobayes.abc.weights import effective_size
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -13,9 +13,13 @@ from cytobayes import _core
 from cytobayes._checkpoint import Checkpoint
 from cytobayes._progress import SLICE_SECONDS, Progress
 from cytobayes._threads import resolve_threads
+from cytobayes.abc.metric import Metric
 from cytobayes.abc.model import Problem
-from cytobayes.abc.population import Population, Proposal, effective_size
-from cytobayes.abc.stage import HOPELESS_RATE, Harvest, Metric, Stage, Tally, Worker
+from cytobayes.abc.population import Population
+from cytobayes.abc.proposal import Proposal
+from cytobayes.abc.stage import Harvest, Stage, Worker
+from cytobayes.abc.tally import HOPELESS_RATE, Tally
+from cytobayes.abc.weights import effective_size
 
 T = TypeVar("T")
 

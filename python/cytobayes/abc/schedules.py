@@ -6,16 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from cytobayes._arguments import Floats
-from cytobayes.abc.population import (
-    Population,
-    Proposal,
-    covariance,
-    effective_size,
-    from_prior,
-    perturbing,
-)
+from cytobayes.abc.metric import Metric, Network
+from cytobayes.abc.population import Population
+from cytobayes.abc.proposal import Proposal, from_prior, perturbing
 from cytobayes.abc.sampler import Sampler, StalledError
-from cytobayes.abc.stage import Metric, Network
+from cytobayes.abc.weights import covariance, effective_size
 
 PAPER_GENERATIONS = 4
 SCOUTS = 1000  # particles in an adaptive generation that only leads to another

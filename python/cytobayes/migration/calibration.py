@@ -14,9 +14,9 @@ from cytobayes._progress import Progress
 from cytobayes._result import Block, Result, Table
 from cytobayes._storage import storable
 from cytobayes.abc.fitting import drive
-from cytobayes.abc.population import from_prior
+from cytobayes.abc.metric import Metric
+from cytobayes.abc.proposal import from_prior
 from cytobayes.abc.sampler import Run, Sampler
-from cytobayes.abc.stage import Metric
 from cytobayes.migration.fitting import infer, plan_like_fit
 from cytobayes.migration.observations import Observations, as_animals
 from cytobayes.migration.plan import Options, Plan

@@ -7,9 +7,10 @@ import numpy as np
 from cytobayes import abc
 from cytobayes._arguments import Floats
 from cytobayes._storage import storable
-from cytobayes.abc.population import Proposal, systematic_resample
+from cytobayes.abc.metric import Metric
+from cytobayes.abc.proposal import Proposal
 from cytobayes.abc.sampler import Run, Sampler
-from cytobayes.abc.stage import Metric
+from cytobayes.abc.weights import systematic_resample
 from cytobayes.migration.design import Design
 from cytobayes.migration.plan import Plan
 

@@ -19,7 +19,8 @@ from cytobayes.migration import checks
 from cytobayes.migration.models import DRIFTS, PAPER_MODELS, Model
 from cytobayes.migration.observations import Observations, as_animals
 from cytobayes.migration.open_field import may_be_open, seems_open
-from cytobayes.migration.plan import WIDENING, Options, Plan, make_plan
+from cytobayes.migration.plan import WIDENING, Options, Plan
+from cytobayes.migration.planning import make_plan
 from cytobayes.migration.results import Fit
 
 MOST_RESCALINGS = 5

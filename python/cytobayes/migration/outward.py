@@ -9,7 +9,7 @@ from cytobayes._arguments import Floats, real_array
 from cytobayes._result import Block, Result, Table
 from cytobayes._storage import storable
 from cytobayes.abc.evidence import BayesFactor, Support, bayes_factor, unseen_share
-from cytobayes.abc.population import effective_size
+from cytobayes.abc.weights import effective_size
 from cytobayes.migration.results import Fit
 
 if TYPE_CHECKING:
