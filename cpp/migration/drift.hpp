@@ -70,6 +70,7 @@ class CustomDrift {
  public:
   static constexpr std::size_t capacity = most_states;
   using State = Floats[law_stride / simd::lanes];  // begins with a quartet
+  static_assert(sizeof(State) >= sizeof(Quartet));
 
   // `parameters` is (the law's parameters, law_stride).
   CustomDrift(const Law& law, const float* parameters, float dt)
