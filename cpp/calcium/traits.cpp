@@ -18,6 +18,13 @@ Normal population(const State& state, Trait trait) {
   return {state.centres[trait], std::exp(state.spreads[trait])};
 }
 
+// Rise and decay could trade places and give the same transient, so the prior keeps the rise
+// shorter.
+bool inverts(const State& state, Trait trait, std::size_t i, double move) {
+  const double gap = state.traits[kDecay][i] - state.traits[kRise][i];
+  return gap > 0 && gap + (trait == kDecay ? move : trait == kRise ? -move : 0) <= 0;
+}
+
 // With one trait of each neuron moved.
 std::vector<Fit> fits_after(Chain& chain, Trait trait, const Vector& moves) {
   if (needs_filter(trait)) {
@@ -60,7 +67,8 @@ void move_each_neuron(Chain& chain, Trait trait) {
     const double log_ratio = after.log_likelihood() - before.log_likelihood() +
                              prior.log_ratio(values[i], moves[i]) +
                              gain_prior.log_ratio(gains[i], along);
-    if (!chain.accept(log_ratio, chain.step(Chain::kOwn, trait, i))) continue;
+    const bool barred = inverts(state, trait, i, moves[i]);
+    if (!chain.accept(barred ? -HUGE_VAL : log_ratio, chain.step(Chain::kOwn, trait, i))) continue;
     values[i] += moves[i], gains[i] += along, chain.fits[i] = after;
   }
 }
@@ -84,7 +92,9 @@ void move_all_neurons(Chain& chain, Trait trait, Chain::Walk walk) {
   const double log_ratio = after.rescaled(0, along).log_likelihood() - before.log_likelihood() +
                            prior.log_ratio(value, move) +
                            gain_prior.log_ratio(state.centres[kGain], along);
-  if (!chain.accept(log_ratio, step)) return;
+  bool barred = false;
+  for (std::size_t i = 0; i < moves.size(); ++i) barred |= inverts(state, trait, i, moves[i]);
+  if (!chain.accept(barred ? -HUGE_VAL : log_ratio, step)) return;
   value += move, state.centres[kGain] += along;
   for (std::size_t i = 0; i < fits.size(); ++i) {
     state.traits[trait][i] += moves[i], state.traits[kGain][i] += along;

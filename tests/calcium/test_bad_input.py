@@ -156,12 +156,11 @@ def test_a_mistake_is_named(options, message):
 
 
 def test_priors_that_make_a_chain_overflow_are_named_and_give_no_nan():
-    options, refusals = BRIEF | {"warmup": 100, "priors": {"noise": 1e-6, "noise_spread": 0}}, 0
+    options, refusals = BRIEF | {"warmup": 100, "priors": {"noise": 1e-6, "noise_spread": 0}}, []
     for seed in range(20):
         try:
             found = calcium.fit(SCENE, **options | {"seed": seed})
             assert np.isfinite([found.activity, found.calcium, found.calcium_sd]).all()
         except ValueError as refusal:
-            assert "too extreme for these priors" in str(refusal)
-            refusals += 1
-    assert refusals > 0
+            refusals.append("too extreme for these priors" in str(refusal))
+    assert set(refusals) == {True}

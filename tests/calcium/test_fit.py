@@ -232,6 +232,15 @@ def test_bursts_are_not_taken_for_a_slow_rise():
     assert correlation(found.activity, scene.spikes) > 0.6
 
 
+def test_rise_and_decay_do_not_trade_places_in_heavy_noise():
+    scene = calcium.simulate(8, 200, noise=2, seed=1)
+    priors = {"decay_s": (0.1, 1), "rise_s": (0.05, 0.9)}
+    found = calcium.deconvolve(
+        scene, priors=priors, chains=8, min_sweeps=500, max_sweeps=500, seed=1
+    )
+    assert (found.diagnostics.draws["rise"] < found.diagnostics.draws["decay"]).all()
+
+
 def test_a_slow_rise_does_not_move_spikes_by_a_frame():
     found = calcium.deconvolve(SCENE.traces[0], rate_hz=5, priors={"rise_s": 0.3}, **QUICK)
     assert found.latency_s == 0

@@ -156,8 +156,11 @@ def draw_state(model, atoms, rng):
     """Every unknown, from the prior."""
     rows, frames = model.traces.shape
     neurons = rows // model.pieces
-    centres, spreads = draw_normal(model.centre_priors, rng), draw_normal(model.spread_priors, rng)
-    traits = centres[:, None] + np.exp(spreads)[:, None] * rng.standard_normal((6, neurons))
+    while True:
+        centres, spreads = (draw_normal(x, rng) for x in (model.centre_priors, model.spread_priors))
+        traits = centres[:, None] + np.exp(spreads)[:, None] * rng.standard_normal((6, neurons))
+        if (traits[3] < traits[2]).all():  # every rise is shorter than its decay
+            break
     amplitudes = rng.gamma(model.amplitude_shape, 1 / model.amplitude_shape, atoms)
     shares = np.append(rng.beta(1, model.concentration, atoms - 1), 1)
     weights = shares * np.append(1, np.cumprod(1 - shares[:-1]))
