@@ -9,6 +9,7 @@ from scipy import stats
 from cytobayes import abc, kernels
 from cytobayes.abc.density import Density
 from cytobayes.abc.priors import as_prior
+from cytobayes.abc.weights import capped
 from reference import abc as reference
 from reference.streams import key_of
 
@@ -67,6 +68,14 @@ def test_a_tabulated_prior_has_its_distributions_quantiles(frozen):
     prior = as_prior("x", frozen)
     np.testing.assert_allclose(prior.values_at(levels), frozen.ppf(levels), rtol=3e-4)
     np.testing.assert_allclose(prior.quantiles_of(prior.values_at(levels)), levels, rtol=3e-4)
+
+
+@given(st.lists(st.floats(-30, 30), min_size=11, max_size=40))
+def test_capping_cuts_only_the_heaviest_weights_and_no_more_than_it_must(logs):
+    weights = np.exp(logs)
+    cut = capped(weights, 0.1)
+    np.testing.assert_array_equal(cut, np.minimum(weights, cut.max()))
+    assert cut.max() / cut.sum() == pytest.approx(min(0.1, weights.max() / weights.sum()))
 
 
 def test_the_density_keeps_its_mass_and_its_peak_at_a_bound():

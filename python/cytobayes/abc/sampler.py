@@ -19,9 +19,11 @@ from cytobayes.abc.population import Population
 from cytobayes.abc.proposal import Proposal
 from cytobayes.abc.stage import Harvest, Stage, Worker
 from cytobayes.abc.tally import HOPELESS_RATE, Tally
-from cytobayes.abc.weights import effective_size
+from cytobayes.abc.weights import capped, effective_size
 
 T = TypeVar("T")
+
+HEAVIEST_SCOUT = 0.05  # of its generation's weight
 
 
 @dataclass
@@ -61,10 +63,19 @@ class Sampler:
             self._cluster = Cluster(run.executor, run.threads, problem)
 
     def generation(
-        self, proposal: Proposal, metric: Metric, tolerance: float, particles: int
+        self,
+        proposal: Proposal,
+        metric: Metric,
+        tolerance: float,
+        particles: int,
+        scouting: bool = False,
     ) -> Population:
-        step = self.run.step
-        return self.record(step(lambda n: self.populate(n, proposal, metric, tolerance, particles)))
+        """A `scouting` one only guides the next, so no particle is allowed to dominate it."""
+
+        def compute(number: int) -> Population | str:
+            return self.populate(number, proposal, metric, tolerance, particles, scouting=scouting)
+
+        return self.record(self.run.step(compute))
 
     def record(self, outcome: Population | str) -> Population:
         """Add a generation to the history, or raise the reason why there is none."""
@@ -82,6 +93,7 @@ class Sampler:
         tolerance: float,
         particles: int,
         recycled: Harvest | None = None,
+        scouting: bool = False,
     ) -> Population | str:
         tally = Tally(particles, self.budget - self.spent)
         if recycled is not None:
@@ -102,6 +114,8 @@ class Sampler:
         # The Epanechnikov kernel enters the weight, and only the weight.
         closeness = 1 - (distances / tolerance) ** 2 if tolerance > 0 else 1
         weights = closeness * np.exp(found.log_weights - found.log_weights.max())
+        if scouting:
+            weights = capped(weights, max(HEAVIEST_SCOUT, 4 / particles))
         if effective_size(weights) < min(10, particles / 4):
             return f"the population collapsed onto a few particles at tolerance {tolerance:.4g}"
         tried = int(found.indices[-1]) + 1

@@ -57,7 +57,7 @@ def _paper_schedule(distances: Floats) -> list[float]:
 
 def adaptive(sampler: Sampler, metric: Metric, particles: int) -> None:
     """Each tolerance is a quantile of the last generation's distances."""
-    sampler.generation(from_prior(sampler.problem.models), metric, math.inf, min(particles, SCOUTS))
+    _scout(sampler, from_prior(sampler.problem.models), metric, math.inf, particles)
     _finish(sampler, metric, particles, goal=0)
 
 
@@ -68,8 +68,8 @@ def learned(sampler: Sampler, observed: Floats, particles: int) -> None:
     for done in range(1, MOST_ROUNDS + 1):
         network, tolerance, trained_on = _learn(sampler, proposal, observed)
         metric = Metric(observed, network=network)
-        sampler.generation(proposal, metric, tolerance, min(particles, SCOUTS))
-        _descend(sampler, metric, min(particles, SCOUTS), SCOUTING_RATE, SHARP_ENOUGH)
+        _scout(sampler, proposal, metric, tolerance, particles)
+        _descend(sampler, metric, particles, SCOUTING_RATE, SHARP_ENOUGH)
         scouts = sampler.history[-1]
         best = int(scouts.shares(len(models)).argmax())
         spread = covariance(*scouts.of_model(best, models[best])).diagonal()
@@ -121,6 +121,12 @@ def _next_tolerance(last: Population, least_rate: float, goal: float) -> float |
     return tolerance if tolerance < last.tolerance else None
 
 
+def _scout(
+    sampler: Sampler, proposal: Proposal, metric: Metric, tolerance: float, particles: int
+) -> None:
+    sampler.generation(proposal, metric, tolerance, min(particles, SCOUTS), scouting=True)
+
+
 def _descend(
     sampler: Sampler, metric: Metric, particles: int, least_rate: float, goal: float
 ) -> None:
@@ -129,12 +135,12 @@ def _descend(
         if (tolerance := _next_tolerance(last, least_rate, goal)) is None:
             return
         proposal = perturbing(last, sampler.problem.models, paper=False)
-        sampler.generation(proposal, metric, tolerance, particles)
+        _scout(sampler, proposal, metric, tolerance, particles)
 
 
 def _finish(sampler: Sampler, metric: Metric, particles: int, goal: float) -> None:
     """Scout until one more cut would reach the final rate, and make that cut at full size."""
-    _descend(sampler, metric, min(particles, SCOUTS), FINAL_RATE * 3, goal)
+    _descend(sampler, metric, particles, FINAL_RATE * 3, goal)
     last = sampler.history[-1]
     lower = _next_tolerance(last, FINAL_RATE, goal)
     tolerance = last.tolerance if lower is None else lower
