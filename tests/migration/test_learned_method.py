@@ -27,6 +27,13 @@ def test_estimates_are_sharp_and_hold_the_truth_with_some_cells_hidden():
     assert str(fit).startswith("These cells move with direction")
 
 
+def test_an_unknown_field_range_is_inferred_so_that_it_biases_nothing():
+    cells = migration.simulate_experiment(200, 12, 80, wound=(0, 0), dt=20, seed=2)
+    fit = migration.fit(cells, models=["inward"], priors={"b_in": 2.1}, dt=20, **QUICK)
+    assert covers(fit.posterior(), diffusivity=83, depletion=0.0046, field_range=300)
+    assert fit.warnings == []
+
+
 def test_default_priors_widen_for_cells_that_outrun_them():
     cells = migration.simulate_experiment(
         30, 8, 1, start=(200, 400), b_in=13, diffusivity=50, tracked=True, seed=1

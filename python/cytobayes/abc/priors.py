@@ -69,6 +69,11 @@ def as_prior(name: str, given: Any, least: float = -1e100, most: float = 1e100) 
     return Prior(ends.copy(), f"uniform from {ends[0]:g} to {ends[1]:g}")
 
 
+def log_uniform(low: float, high: float) -> Prior:
+    """For a scale of which only the order of magnitude is known."""
+    return Prior(low * (high / low) ** _levels(_KNOTS), f"log-uniform from {low:g} to {high:g}")
+
+
 def _levels(count: int) -> Floats:
     reach = _core.abc.LOGIT_REACH
     return np.asarray(1 / (1 + np.exp(-np.linspace(-reach, reach, count))))

@@ -53,7 +53,8 @@ def fit(
         priors: By parameter, a range, a fixed value or a frozen scipy.stats distribution. The
             defaults are the paper's, and the learned method rescales any that do not suit.
         method: "learned" summaries, or the "paper"'s distance and schedule.
-        field_range: L in eq. 7, in µm: a number, a prior or "infer". By default, the furthest cell.
+        field_range: L in eq. 7, in µm: a number, a prior or "infer". The learned method infers it
+            by default, and the paper's takes the furthest cell's distance.
         dt: The longest step of a simulation, in minutes.
         bins: Their number or their edges, in µm: of distance or, with tracks, of displacement.
         total_cells: Of untracked cells, how many there are, seen or not. Giving it also says that

@@ -9,7 +9,7 @@ import numpy as np
 
 from cytobayes._arguments import Floats, number, whole_number
 from cytobayes.abc.fitting import check_particles, check_tolerances
-from cytobayes.abc.priors import Prior
+from cytobayes.abc.priors import Prior, log_uniform
 from cytobayes.kernels.migration import LARGEST, bin_edges
 from cytobayes.migration.design import measured
 from cytobayes.migration.models import PAPER_MODELS, UNITS, AnyModel, Model
@@ -45,7 +45,7 @@ def make_plan(
         animals,
         _total_cells(animals, total_cells),
         candidates,
-        _chosen_priors(animals, candidates, priors, field_range),
+        _chosen_priors(animals, candidates, priors, field_range, method),
         method,
         _default_step(animals) if dt is None else number("dt", dt, above=0),
         _edges(animals, bins),
@@ -72,7 +72,11 @@ def _models(given: Any) -> dict[AnyModel, float]:
 
 
 def _chosen_priors(
-    animals: Sequence[Observations], models: Mapping[AnyModel, float], given: Any, field_range: Any
+    animals: Sequence[Observations],
+    models: Mapping[AnyModel, float],
+    given: Any,
+    field_range: Any,
+    method: str,
 ) -> dict[str, Prior]:
     if not isinstance(given, Mapping | None):
         raise ValueError(f"priors must map parameters' names to priors, not {given!r}")
@@ -82,11 +86,16 @@ def _chosen_priors(
         raise ValueError(f"priors has {unknown[0]!r}, but the parameters are {sorted(known)}")
     if field_range is not None and "field_range" in priors:
         raise ValueError("field_range is given both on its own and in priors")
+    field_range = priors.pop("field_range", field_range)
+    chosen = {name: checked_prior(name, prior) for name, prior in priors.items()}
     furthest = max(1.0, *(float(f"{animal.distances.max():.2g}") for animal in animals))
+    if field_range is None:
+        # A guess at the range would bias the depletion, and through it every other estimate.
+        depletes = "depletion" not in chosen or chosen["depletion"].knots.any()
+        field_range = "infer" if method == "learned" and depletes else furthest
     if isinstance(field_range, str) and field_range == "infer":
-        field_range = furthest / 10, min(2 * furthest, LARGEST)
-    priors.setdefault("field_range", furthest if field_range is None else field_range)
-    return {name: checked_prior(name, prior) for name, prior in priors.items()}
+        field_range = log_uniform(furthest / 10, min(2 * furthest, LARGEST))
+    return chosen | {"field_range": checked_prior("field_range", field_range)}
 
 
 def _default_step(animals: Sequence[Observations]) -> float:
