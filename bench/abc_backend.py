@@ -79,7 +79,7 @@ def worker_rows():
             with start(workers) as started:
                 executor = started.get_executor(pure=False) if name == "Dask" else started
                 paper_fit(1000, executor=executor)  # so that every worker has imported
-                seconds += fastest(lambda e=executor: paper_fit(20_000, executor=e), repeats=1)
+                seconds += fastest(lambda e=executor: paper_fit(10_000, executor=e), repeats=1)
         yield name, *seconds, seconds[0] / seconds[1]
 
 

@@ -64,10 +64,11 @@ def experiment(feature, cells, dt):
     return [make(cells, wound=(0, 0) if feature == "point wound" else None)]
 
 
-def feature_run(feature, cells, dt):
+def feature_run(feature, cells, dt, particles):
     """Seconds in Python, by the command and for the report; ms to save and load; and memory."""
     animals, fits = experiment(feature, cells, dt), []
-    options = {"method": "paper" if feature == "paper's method" else "learned", "dt": dt, "seed": 1}
+    options = {"method": "paper" if feature == "paper's method" else "learned", "seed": 1}
+    options |= {"dt": dt, "particles": particles}
     (python,) = fastest(lambda: fits.append(migration.fit(animals, **options)), repeats=1)
     memory = peak_mb()
     with tempfile.TemporaryDirectory() as name:

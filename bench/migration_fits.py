@@ -13,8 +13,14 @@ from timing import fastest, show
 SIZES = 16, 64, 640  # cells: small, usual and ten times usual
 PARTICLES = 500  # beside pyABC
 
-# Minutes. The default and tracked fits have their default steps; longer ones keep the rest short.
-STEPS = {"default": 1, "tracked": 0.5, "point wound": 8, "four animals": 8, "paper's method": 8}
+# The step, in minutes, and the particles. Only the first has the defaults, to keep the run short.
+FEATURES = {
+    "default": (1, 4000),
+    "tracked": (0.5, 1000),
+    "point wound": (10, 1000),
+    "four animals": (10, 1000),
+    "paper's method": (10, 4000),
+}
 
 
 def pyabc_seconds(cells, tolerances):
@@ -49,9 +55,14 @@ def pyabc_rows():
 
 
 def feature_rows():
-    for feature, dt in STEPS.items():
+    for feature, settings in FEATURES.items():
         for cells in SIZES:
-            yield feature, cells, dt, *cases.alone(cases.feature_run, feature, cells, dt)
+            yield (
+                feature,
+                cells,
+                *settings,
+                *cases.alone(cases.feature_run, feature, cells, *settings),
+            )
 
 
 def start_up_rows():
@@ -65,7 +76,7 @@ def main():
     header = "cells", "AVX-512", "AVX2", "pyABC", "AVX-512 × pyABC", "AVX2 × pyABC"
     header += "speed-up on 2 threads", "peak MB"
     show("The paper's method on one core, s", header, pyabc_rows())
-    header = "fit", "cells", "step, min", "Python, s", "command, s", "report, s"
+    header = "fit", "cells", "step, min", "particles", "Python, s", "command, s", "report, s"
     header += "save, ms", "load, ms", "peak MB"
     show("Three-model fits on every core", header, feature_rows())
     show("Start-up, s", ("what", "time"), start_up_rows())
