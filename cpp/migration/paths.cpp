@@ -27,45 +27,65 @@ class PathWriter {
   void write(std::size_t index, Bundle& bundle, float* out) const {
     static constexpr std::int32_t members[quartet] = {0, 1, 2, 3};
     static constexpr float origins[quartet] = {};
-    const std::size_t used = std::min(lanes, quartets_ - index * lanes);
-    random::Key keys[lanes];
-    const double* parameters[lanes];
-    float* targets[lanes];
-    std::size_t counts[lanes];
-    Floats x[quartet], y[quartet];
-    for (std::size_t lane = 0; lane < lanes; ++lane) {
-      const std::size_t job = index * lanes + std::min(lane, used - 1);
-      const std::size_t draw = job / per_draw_, first = job % per_draw_ * quartet;
-      keys[lane] = random::key_of(request_.seed, draw, first / quartet);
-      parameters[lane] = &request_.parameters[draw * width_];
-      targets[lane] = out + draw * request_.gaps.size() * cells_ + first;
-      counts[lane] = std::min(quartet, cells_ - first);
-      for (std::size_t k = 0; k < quartet; ++k) {
-        const float* place = &request_.start[2 * (first + std::min(k, counts[lane] - 1))];
-        x[k][lane] = place[0];
-        y[k][lane] = place[1];
-      }
-    }
-    bundle.assign(keys, parameters);
-    for (std::size_t k = 0; k < quartet; ++k) bundle.place(k, x[k], y[k]);
-
+    const Targets targets = launch(index, bundle, out);
+    std::size_t snapshot_start = 0;
     for (const Gap gap : request_.gaps) {
+      Floats distances[quartet];
       bundle.advance(request_.wound, members, gap);
-      bundle.distances(request_.wound, members, origins, x);
-      simd::transpose_fours(x);
-      for (std::size_t lane = 0; lane < used; targets[lane++] += cells_) {
-        const float* own = reinterpret_cast<const float*>(&x[lane % 4]) + lane / 4 * 4;
-        if (counts[lane] == quartet) {  // a known length is one move
-          std::memcpy(targets[lane], own, quartet * sizeof(float));
+      bundle.distances(request_.wound, members, origins, distances);
+      simd::transpose_fours(distances);
+#pragma GCC unroll 16
+      for (std::size_t lane = 0; lane < lanes; ++lane) {
+        const float* own = reinterpret_cast<const float*>(&distances[lane % 4]) + lane / 4 * 4;
+        float* target = targets.places[lane] + snapshot_start;
+        if (targets.counts[lane] == quartet) [[likely]] {  // a known length is one move
+          std::memcpy(target, own, quartet * sizeof(float));
         } else {
-          std::copy_n(own, counts[lane], targets[lane]);
+          std::copy_n(own, targets.counts[lane], target);
         }
-        __builtin_prefetch(targets[lane] + cells_, 1);  // too far on for the CPU to guess
+        // The next snapshot is too far on for the CPU to guess. Four lanes share a cache line.
+        if (lane % 4 == 3) __builtin_prefetch(target + cells_, 1);
       }
+      snapshot_start += cells_;
     }
   }
 
  private:
+  // Where each lane's cells go in the first snapshot, and how many it has.
+  struct Targets {
+    float* places[lanes];
+    std::size_t counts[lanes];
+  };
+
+  // Lanes past the last quartet repeat it, and so write the same numbers to the same place.
+  Targets launch(std::size_t index, Bundle& bundle, float* out) const {
+    Targets targets;
+    random::Key keys[lanes];
+    const double* parameters[lanes];
+    float x[quartet][lanes], y[quartet][lanes];
+    std::size_t draw = index * lanes / per_draw_, which = index * lanes % per_draw_;
+    random::Key draw_key = random::key_of(request_.seed, draw);
+    for (std::size_t lane = 0; lane < lanes; ++lane) {
+      const std::size_t first = which * quartet, count = std::min(quartet, cells_ - first);
+      keys[lane] = random::split(draw_key, which);
+      parameters[lane] = &request_.parameters[draw * width_];
+      targets.places[lane] = out + draw * request_.gaps.size() * cells_ + first;
+      targets.counts[lane] = count;
+      for (std::size_t k = 0; k < quartet; ++k) {
+        const float* place = &request_.start[2 * (first + std::min(k, count - 1))];
+        x[k][lane] = place[0];
+        y[k][lane] = place[1];
+      }
+      if (index * lanes + lane + 1 < quartets_ && ++which == per_draw_) {
+        which = 0;
+        draw_key = random::key_of(request_.seed, ++draw);
+      }
+    }
+    bundle.assign(keys, parameters);
+    for (std::size_t k = 0; k < quartet; ++k) bundle.place(k, simd::load(x[k]), simd::load(y[k]));
+    return targets;
+  }
+
   const PathRequest& request_;
   std::size_t width_, cells_, per_draw_, quartets_;
 };
