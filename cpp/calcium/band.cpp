@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "simd/vector.hpp"
+
 namespace cytobayes::calcium {
 
 void Band::factor() {
@@ -12,13 +14,13 @@ void Band::factor() {
     for (std::size_t back = reach; back > 0; --back) {  // first L D, from the left
       const double* above = row - back * stride;
       double entry = row[back];
-      for (std::size_t k = reach; k > back; --k) entry -= row[k] * above[k - back];
+      for (std::size_t k = reach; k > back; --k) entry = simd::fma(-row[k], above[k - back], entry);
       row[back] = entry;
     }
     double pivot = row[0];
     for (std::size_t back = reach; back > 0; --back) {
       const double inverse = *(row - back * stride);
-      pivot -= row[back] * row[back] * inverse, row[back] *= inverse;
+      pivot = simd::fma(-row[back] * row[back], inverse, pivot), row[back] *= inverse;
     }
     row[0] = 1 / pivot;
   });
@@ -28,7 +30,8 @@ void Band::substitute_back(Vector& x) const {
   each_row(size_, width_, [&](std::size_t from_end, auto reach, std::size_t stride) {
     const std::size_t i = size_ - 1 - from_end;
     double value = x[i];
-    for (std::size_t k = reach; k > 0; --k) value -= entries_[(i + k) * stride + k] * x[i + k];
+    for (std::size_t k = reach; k > 0; --k)
+      value = simd::fma(-entries_[(i + k) * stride + k], x[i + k], value);
     x[i] = value;
   });
 }
@@ -36,7 +39,8 @@ void Band::substitute_back(Vector& x) const {
 Vector Band::solve(Vector x) const {
   each_row(size_, width_, [&](std::size_t i, auto reach, std::size_t stride) {
     double value = x[i];
-    for (std::size_t k = reach; k > 0; --k) value -= entries_[i * stride + k] * x[i - k];
+    for (std::size_t k = reach; k > 0; --k)
+      value = simd::fma(-entries_[i * stride + k], x[i - k], value);
     x[i] = value;
   });
   for (std::size_t i = 0; i < size_; ++i) x[i] *= entries_[i * (width_ + 1)];
@@ -69,10 +73,10 @@ Vector Band::inverse_diagonal() const {
     for (std::size_t j = reach; j > 0; --j) {
       double entry = 0;
       for (std::size_t k = reach; k > 0; --k) {
-        entry -=
-            entries_[(i + k) * stride + k] * row[std::min(j, k) * stride + (j > k ? j - k : k - j)];
+        const double known = row[std::min(j, k) * stride + (j > k ? j - k : k - j)];
+        entry = simd::fma(-entries_[(i + k) * stride + k], known, entry);
       }
-      row[j] = entry, own -= entries_[(i + j) * stride + j] * entry;
+      row[j] = entry, own = simd::fma(-entries_[(i + j) * stride + j], entry, own);
     }
     diagonal[i] = row[0] = own;
   });

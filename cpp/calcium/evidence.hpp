@@ -1,7 +1,6 @@
 // What a trace says about each frame's spike, with calcium and baseline integrated out (Gerlach,
 // Carter and Kohn 2000). The log-likelihood is quadratic in the spikes' sizes: a backward pass
-// finds its slopes and curvatures, and a forward scan corrects them for the sizes that it has
-// changed.
+// finds its slopes and curvatures, and a forward scan corrects them as it changes the sizes.
 #pragma once
 
 #include "calcium/kalman.hpp"

@@ -4,41 +4,53 @@
 namespace cytobayes::calcium {
 namespace {
 
-// Float sums are moved to doubles this often. Precisions are multiplied, four to one logarithm.
-constexpr std::size_t frames_per_sum = 64, frames_per_log = 4;
+constexpr std::size_t frames_per_sum = 64;  // after which float sums are moved to doubles
+
+// A product of many precisions, with its exponent kept apart so that it cannot underflow.
+struct Product {
+  Floats mantissa = broadcast(1);
+  Ints exponent{};
+
+  CYTOBAYES_INLINE void times(Floats factor) {
+    constexpr std::int32_t one = 0x3f800000;
+    const Ints bits = Ints(mantissa * factor) - one;
+    exponent += bits >> 23, mantissa = Floats((bits & 0x007fffff) + one);
+  }
+
+  Floats log() const {
+    return fma(simd::to_floats(exponent), broadcast(std::numbers::ln2_v<float>),
+               simd::log(mantissa));
+  }
+};
 
 void filter_block(const Chain& chain, const Matrix& traits, const Block& block, Fit* rows) {
   const Dynamics dynamics(traits, block);
   const Strip sizes(chain.sizes, block);
   const std::size_t frames = chain.model.frames();
   Mean response;  // to the spikes alone
-  Floats observed{}, logs{}, residual{}, cross{}, signal{}, product = broadcast(1);
-  filter_forward(chain, block, dynamics,
-                 [&](std::size_t t, const Gains& gains, Floats innovation, auto&&...) {
-                   response.add_influx(dynamics.influx * sizes[t]);
-                   const Floats explained = -response.observe(Floats{}, gains);
-                   response.advance(dynamics);
-                   const Floats weighted = innovation * gains.precision;
-                   residual = fma(weighted, innovation, residual);
-                   cross = fma(weighted, explained, cross);
-                   signal = fma(explained * gains.precision, explained, signal);
-                   const Ints seen = gains.precision != 0;
-                   observed = seen ? observed + 1.0f : observed;
-                   product = seen ? product * gains.precision : product;
+  Product precisions;
+  Floats observed{}, residual{}, cross{}, signal{};
+  const auto add_frame = [&](std::size_t t, const Gains& gains, Floats innovation, auto&&...) {
+    response.add_influx(dynamics.influx * sizes[t]);
+    const Floats explained = -response.observe(Floats{}, gains);
+    response.advance(dynamics);
+    const Floats weighted = innovation * gains.precision;
+    residual = fma(weighted, innovation, residual), cross = fma(weighted, explained, cross);
+    signal = fma(explained * gains.precision, explained, signal);
+    const Ints seen = gains.precision != 0;
+    observed = seen ? observed + 1.0f : observed;
+    precisions.times(seen ? gains.precision : broadcast(1));
 
-                   const bool last = t + 1 == frames;
-                   if ((t + 1) % frames_per_log != 0 && !last) return;
-                   logs += simd::log(product), product = broadcast(1);
-                   if ((t + 1) % frames_per_sum != 0 && !last) return;
-                   const Floats sums[] = {observed, logs, residual, cross, signal};
-                   observed = logs = residual = cross = signal = Floats{};
-                   for (std::size_t lane = 0; lane < block.used; ++lane) {
-                     Fit& fit = rows[lane];
-                     fit.observed += sums[0][lane], fit.log_determinant -= sums[1][lane];
-                     fit.residual += sums[2][lane], fit.cross += sums[3][lane];
-                     fit.signal += sums[4][lane];
-                   }
-                 });
+    if ((t + 1) % frames_per_sum != 0 && t + 1 < frames) [[likely]]
+      return;
+    const Floats sums[] = {observed, -precisions.log(), residual, cross, signal};
+    observed = residual = cross = signal = Floats{}, precisions = {};
+    for (std::size_t lane = 0; lane < block.used; ++lane) {
+      rows[lane] = rows[lane] +
+                   Fit{sums[0][lane], sums[1][lane], sums[2][lane], sums[3][lane], sums[4][lane]};
+    }
+  };
+  filter_forward(chain, block, dynamics, add_frame);
 }
 
 }  // namespace

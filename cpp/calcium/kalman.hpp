@@ -90,28 +90,47 @@ struct Gains {
 // Of calcium and baseline. It does not depend on the spikes.
 struct Covariance {
   Floats cc, cb, bb;
+};
 
-  static Covariance at_start(const Model& model) {
-    return {broadcast(static_cast<float>(model.start_sd * model.start_sd)), Floats{},
-            broadcast(static_cast<float>(model.baseline_sd * model.baseline_sd))};
+// The covariance and its determinant, as numerators over one denominator. Their recursion is then
+// linear, so that no frame waits for the division of the frame before.
+class Uncertainty {
+ public:
+  explicit Uncertainty(const Model& model)
+      : cc_(broadcast(static_cast<float>(model.start_sd * model.start_sd))),
+        bb_(broadcast(static_cast<float>(model.baseline_sd * model.baseline_sd))),
+        determinant_(cc_ * bb_) {}
+
+  CYTOBAYES_INLINE Gains observe(Ints seen) {
+    const Floats with_calcium = cc_ + cb_, with_baseline = cb_ + bb_, before = over_;
+    over_ = seen ? (before + with_baseline) + with_calcium : before;
+    cc_ = seen ? cc_ + determinant_ : cc_, bb_ = seen ? bb_ + determinant_ : bb_;
+    cb_ = seen ? cb_ - determinant_ : cb_;
+    const Floats share = (seen ? broadcast(1) : Floats{}) / over_;
+    return {with_calcium * share, with_baseline * share, before * share};
   }
 
-  CYTOBAYES_INLINE Gains gains(Ints seen) const {
-    const Floats precision =
-        (seen ? broadcast(1) : Floats{}) / fma(broadcast(2), cb, (bb + 1.0f) + cc);
-    return {(cc + cb) * precision, (cb + bb) * precision, precision};
+  CYTOBAYES_INLINE void advance(const Dynamics& dynamics) {
+    const Floats kept = dynamics.decay * dynamics.decay;
+    cc_ = fma(dynamics.state_variance, over_, kept * cc_), cb_ *= dynamics.decay;
+    determinant_ =
+        fma(dynamics.drift_variance, cc_, fma(dynamics.state_variance, bb_, kept * determinant_));
+    bb_ = fma(dynamics.drift_variance, over_, bb_);
   }
 
-  // After the observation and then a transition. It is arranged so that little waits for the
-  // division, which is what limits the filter's speed.
-  CYTOBAYES_INLINE Covariance after(const Gains& gains, Floats decay, Floats state_variance,
-                                    Floats drift_variance) const {
-    const Floats with_calcium = decay * (cc + cb), with_baseline = cb + bb;
-    return {
-        fma(-with_calcium * with_calcium, gains.precision, fma(decay * decay, cc, state_variance)),
-        fma(-with_calcium * with_baseline, gains.precision, decay * cb),
-        fma(-with_baseline * with_baseline, gains.precision, bb + drift_variance)};
+  // By a power of two, which rounds nothing.
+  CYTOBAYES_INLINE void rescale() {
+    const Floats factor = Floats(0x7f000000 - (Ints(over_) & 0x7f800000));
+    cc_ *= factor, cb_ *= factor, bb_ *= factor, determinant_ *= factor, over_ *= factor;
   }
+
+  CYTOBAYES_INLINE Covariance covariance() const {
+    const Floats share = 1.0f / over_;
+    return {cc_ * share, cb_ * share, bb_ * share};
+  }
+
+ private:
+  Floats cc_, cb_{}, bb_, determinant_, over_ = broadcast(1);
 };
 
 // The filter's mean. It is linear in trace and spikes together, so it also carries changes in them.
@@ -143,18 +162,17 @@ struct Mean {
 CYTOBAYES_INLINE void filter_forward(const Chain& chain, const Block& block,
                                      const Dynamics& dynamics, auto&& visit) {
   const Strip traces(chain.model.traces, block), sizes(chain.sizes, block);
-  Covariance covariance = Covariance::at_start(chain.model);
+  Uncertainty uncertainty(chain.model);
   Mean mean;
   for (std::size_t t = 0, frames = chain.model.frames(); t < frames; ++t) {
     const Floats trace = traces[t] * dynamics.inverse_noise;
     const Ints seen = trace == trace;
-    const Gains gains = covariance.gains(seen);
+    const Gains gains = uncertainty.observe(seen);
     mean.add_influx(dynamics.influx * sizes[t]);
     const Floats innovation = mean.observe(seen ? trace : Floats{}, gains);
-    visit(t, gains, innovation, mean, covariance.after(gains, broadcast(1), Floats{}, Floats{}));
-    mean.advance(dynamics);
-    covariance =
-        covariance.after(gains, dynamics.decay, dynamics.state_variance, dynamics.drift_variance);
+    visit(t, gains, innovation, mean, uncertainty.covariance());
+    mean.advance(dynamics), uncertainty.advance(dynamics);
+    if (t % 2 == 0) uncertainty.rescale();
   }
 }
 

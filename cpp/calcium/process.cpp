@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "calcium/latent.hpp"
+#include "simd/vector.hpp"
 
 namespace cytobayes::calcium {
 
@@ -43,7 +44,7 @@ Vector Process::colour(const Vector& white, const Vector& mean) const {
   Vector x(white.size());
   each_row(x.size(), order_, [&](std::size_t t, auto p, std::size_t) {
     double value = sds_[p] * white[t];
-    for (std::size_t k = p; k > 0; --k) value += slopes_[p][k] * x[t - k];
+    for (std::size_t k = p; k > 0; --k) value = simd::fma(slopes_[p][k], x[t - k], value);
     x[t] = value;
   });
   std::ranges::transform(x, mean, x.begin(), std::plus{});

@@ -1,6 +1,5 @@
 // A stationary Gaussian process over frames, as an autoregression with one repeated root. Orders
-// 1, 2 and 3 are the discrete forms of the Matern 1/2, 3/2 and 5/2 kernels. Everything is
-// O(frames).
+// 1, 2 and 3 are the discrete forms of the Matern 1/2, 3/2 and 5/2 kernels. All is O(frames).
 #pragma once
 
 #include "calcium/band.hpp"

@@ -55,6 +55,12 @@ struct Choices {
   CYTOBAYES_INLINE Floats log_total() const {
     return fma(peak, broadcast(1 / bits_per_nat), simd::log(total));
   }
+
+  CYTOBAYES_INLINE void replace(Ints where, const Choices& other, const Atoms& atoms) {
+    for (std::size_t j = 0; j < atoms.count; ++j) below[j] = where ? other.below[j] : below[j];
+    peak = where ? other.peak : peak, total = where ? other.total : total;
+    total_size = where ? other.total_size : total_size;
+  }
 };
 
 // Of a size against no spike, leaving out its atom's weight.
@@ -83,15 +89,17 @@ CYTOBAYES_INLINE void shift(Pair& pair, const Neighbours& seen, random::LaneStre
 }
 
 // Proposes to switch the next frame's spike on or off with this frame summed out, so that one
-// large spike can become two small ones, and back. This frame must be drawn afresh afterwards.
-CYTOBAYES_INLINE void share(Pair& pair, const Neighbours& seen, const Atoms& atoms,
-                            random::LaneStreams& source) {
+// large spike can become two small ones, and back. This frame must then be drawn from `choices`,
+// which come in as those for a silent next frame.
+CYTOBAYES_INLINE void share(Pair& pair, Choices& choices, const Neighbours& seen,
+                            const Atoms& atoms, random::LaneStreams& source) {
   const Floats drawn = atoms.draw_from_prior(source.uniform());
   const Floats size = pair.next > 0 ? pair.next : drawn;
-  const Floats log_odds = log_odds_of(size, seen.next, pair.prior_next) +
-                          Choices(atoms, seen.now_given(size), pair.prior_now).log_total() -
-                          Choices(atoms, seen.now, pair.prior_now).log_total();
+  const Choices beside(atoms, seen.now_given(size), pair.prior_now);
+  const Floats log_odds =
+      log_odds_of(size, seen.next, pair.prior_next) + beside.log_total() - choices.log_total();
   pair.next = accepts(pair.next > 0 ? -log_odds : log_odds, source) ? size - pair.next : pair.next;
+  choices.replace(pair.next > 0, beside, atoms);
 }
 
 // Proposes another amplitude for a spike, and then to switch the frame's spike on or off. Silent
@@ -194,8 +202,8 @@ void scan_block(Chain& chain, const Block& block, const Atoms atoms, const auto 
     const Neighbours seen = scan.look(sizes[t], pair.next);
     if (has_next) shift(pair, seen, source);
     if constexpr (full) {
-      if (has_next) share(pair, seen, atoms, source);
-      const Choices choices(atoms, seen.now_given(pair.next), pair.prior_now);
+      Choices choices(atoms, seen.now, pair.prior_now);
+      if (has_next) share(pair, choices, seen, atoms, source);
       pair.now = draw(choices, atoms, source);
       if (chain.tally) {  // the conditional means are less noisy than the draws
         const Floats scale = 1.0f / choices.total, unit = dynamics.gain * dynamics.noise;

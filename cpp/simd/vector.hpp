@@ -88,6 +88,14 @@ CYTOBAYES_INLINE Floats fma(Floats a, Floats b, Floats c) {
 #endif
 }
 
+CYTOBAYES_INLINE double fma(double a, double b, double c) {
+#if defined(__FMA__)
+  return __builtin_fma(a, b, c);
+#else
+  return a * b + c;
+#endif
+}
+
 CYTOBAYES_INLINE Floats sqrt(Floats x) {
 #if defined(__AVX512F__)
   return _mm512_maskz_sqrt_ps(0xffff, x);

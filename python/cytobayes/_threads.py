@@ -3,6 +3,9 @@
 import functools
 import math
 import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from cytobayes import _core
@@ -10,6 +13,9 @@ from cytobayes._arguments import whole_number
 from cytobayes._cgroups import quotas
 
 MOST_THREADS = 1024
+
+_blas = threading.Lock()  # BLAS has one thread count for the whole process
+os.register_at_fork(after_in_child=lambda: globals().update(_blas=threading.Lock()))
 
 
 def resolve_threads(threads: int | None) -> int:
@@ -23,6 +29,15 @@ def resolve_threads(threads: int | None) -> int:
     if hasattr(os, "sched_getaffinity"):
         limits.append(len(os.sched_getaffinity(0)))
     return min(limits)
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """More would ignore `threads=`, and change sums. It reaches only libraries already loaded."""
+    from threadpoolctl import threadpool_limits
+
+    with _blas, threadpool_limits(1, user_api="blas"):
+        yield
 
 
 @functools.cache

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from cytobayes._arguments import Floats, Integers
+from cytobayes._threads import one_blas_thread
 from cytobayes.calcium import partitions
 from cytobayes.calcium.chains import Run
 from cytobayes.calcium.chance import beyond_chance, pair_total
@@ -22,7 +23,8 @@ def ensemble_summaries(spikes: Deconvolution, run: Run, threads: int) -> dict[st
     draws = np.concatenate([chain.tally["labels"] for chain in run.chains if chain.tally])
     groups = central_partition(partitions.evenly(draws, DRAWS_FOR_PARTITION), threads=threads)
     signals = _signals(spikes, usable)
-    real = sorted(beyond_chance(signals, groups, spikes.priors.chance_margin, spikes.seed))
+    with one_blas_thread():
+        real = sorted(beyond_chance(signals, groups, spikes.priors.chance_margin, spikes.seed))
     members = partitions.keeping(groups, real)
     draws = partitions.evenly(draws, DRAWS_FOR_SIMILARITY)
     draws = partitions.without_strays(draws, members >= 0 if spikes.priors.chance_margin else True)
