@@ -3,7 +3,8 @@
 from matplotlib.figure import Figure
 
 import abc_backend
-import calcium_speed
+import calcium_fits
+import calcium_kernels
 import migration_fits
 import migration_kernels
 from timing import SHOWN
@@ -12,7 +13,7 @@ PLOT = "docs/images/speed.png"
 
 
 def table(words):
-    return next(rows for title, rows in SHOWN.items() if words in title)
+    return next((rows for title, rows in SHOWN.items() if words in title), None)
 
 
 def ratios():
@@ -26,8 +27,10 @@ def ratios():
     yield "whole ABC run / pyABC", table("paper's method")[1]["AVX-512 × pyABC"]
     yield "a user's numba model / pyABC", table("10 µs")[0]["× pyABC"]
     yield "effective spike draws / plain Gibbs", table("Uncertain spikes")[1]["ratio"]
+    usual = table("deconvolved")[1]
+    yield "deconvolving short traces / OASIS", usual["OASIS, s"] / usual["ours, s"]
     if rows := table("recorded neurons"):
-        yield "deconvolution / OASIS", rows[0]["seconds"] / rows[1]["seconds"]
+        yield "deconvolving recorded neurons / OASIS", rows[0]["seconds"] / rows[1]["seconds"]
 
 
 def plot():
@@ -37,13 +40,19 @@ def plot():
     colours = ["#0072B2" if value > 1 else "#D55E00" for value in values]
     bars = ax.barh(names, [value - 1 for value in values], left=1, color=colours)
     ax.bar_label(bars, [f"{float(f'{value:.2g}'):g}×" for value in values], padding=3)
-    ax.set(xscale="log", xlim=(0.08, 1e4), xlabel="speed over the peer's, on one core")
+    ax.set(xscale="log", xlim=(0.005, 2e4), xlabel="speed over the peer's, on one core")
     ax.invert_yaxis()
     ax.spines[["top", "right"]].set_visible(False)
     figure.savefig(PLOT, dpi=100)
 
 
 if __name__ == "__main__":
-    for benchmarks in (migration_kernels, migration_fits, abc_backend, calcium_speed):
+    for benchmarks in (
+        migration_kernels,
+        migration_fits,
+        abc_backend,
+        calcium_kernels,
+        calcium_fits,
+    ):
         benchmarks.main()
     plot()

@@ -21,6 +21,13 @@ def fastest(*jobs, repeats=5):
     return [min(taken) for taken in times]
 
 
+def timed(job, *arguments, **options):
+    """The seconds of one call, and its result."""
+    began = time.perf_counter()
+    result = job(*arguments, **options)
+    return time.perf_counter() - began, result
+
+
 def afresh(function, *arguments):
     """Calls a function in a new process, so that peak memory and imports are its own."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
@@ -43,4 +50,9 @@ def show(title, header, rows):
     print(f"\n### {title}\n\n| {' | '.join(header)} |\n|{' --- |' * len(header)}")
     for row in rows:
         cells = (f"{c:,.0f}" if isinstance(c, float) and c >= 100 else c for c in row)
-        print("|", " | ".join(f"{c:.3g}" if isinstance(c, float) else str(c) for c in cells), "|")
+        print(
+            "|",
+            " | ".join(f"{c:.3g}" if isinstance(c, float) else str(c) for c in cells),
+            "|",
+            flush=True,
+        )

@@ -13,6 +13,7 @@ from cytobayes._reading import listing
 from cytobayes._result import Block, Result, Table, as_arviz
 from cytobayes._storage import storable
 from cytobayes.calcium.budget import Budget
+from cytobayes.calcium.calls import call_spikes
 from cytobayes.calcium.diagnostics import Diagnostics
 from cytobayes.calcium.priors import Priors
 
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
     from cytobayes.report import Report
 
 BAND = 0.9  # the posterior probability within a firing curve's band
-FALSE_DISCOVERY_RATE, TOLERANCE_S = 0.05, 0.06
+FALSE_DISCOVERY_RATE, TOLERANCE_S, LEAST_SIZE = 0.05, 0.06, 0.5
 _LISTED = 12  # rows in a printed table
 
 
@@ -73,33 +74,27 @@ class Deconvolution(_Reportable):
         return self.calcium - width * self.calcium_sd, self.calcium + width * self.calcium_sd
 
     def spikes(
-        self, fdr: float = FALSE_DISCOVERY_RATE, tolerance_s: float = TOLERANCE_S
+        self,
+        fdr: float = FALSE_DISCOVERY_RATE,
+        tolerance_s: float = TOLERANCE_S,
+        least_size: float = LEAST_SIZE,
     ) -> NDArray[np.bool_]:
-        """The most frames that can be called spikes with an expected false share of `fdr`.
+        """The frames that can be called spikes with an expected false share of at most `fdr`.
 
         A call is true if there is a spike within `tolerance_s` of it, rounded up to whole frames:
         a sure spike is seldom sure to be in any one frame. With 0, each frame is judged alone.
+        Events below `least_size` times the neuron's median call are left out as likely artefacts.
         """
-        return self._calls(fdr, tolerance_s) > 0
+        return self._calls(fdr, tolerance_s, least_size) > 0
 
-    def _calls(self, fdr: float, tolerance_s: float) -> Floats:
-        """Each call's probability, and 0 elsewhere."""
-        fdr = number("fdr", fdr, least=0, most=1)
-        reach = math.ceil(number("tolerance_s", tolerance_s, least=0, most=10) * self.rate_hz)
-        chances = self._seen_chances()
-        if reach > 0:
-            from scipy.ndimage import maximum_filter1d, uniform_filter1d
-
-            width = 2 * reach + 1
-            nearby = (width * uniform_filter1d(chances, width, mode="constant")).clip(0, 1)
-            chances = np.where(chances == maximum_filter1d(chances, width), nearby, chances)
-        chances = chances.ravel()
-        candidates = np.flatnonzero(chances > 0.01)
-        order = candidates[np.argsort(-chances[candidates], kind="stable")]
-        called = order[np.cumsum(1 - chances[order]) <= fdr * np.arange(1, order.size + 1)]
-        calls = np.zeros(self.spike_probability.shape)
-        calls.flat[called] = chances[called]
-        return calls
+    def _calls(self, fdr: float, tolerance_s: float, least_size: float) -> Floats:
+        return call_spikes(
+            self._seen_chances(),
+            self.activity,
+            number("fdr", fdr, least=0, most=1),
+            math.ceil(number("tolerance_s", tolerance_s, least=0, most=10) * self.rate_hz),
+            number("least_size", least_size, least=0, most=1),
+        )
 
     def to_pandas(self) -> "pd.DataFrame":
         """A row for each neuron."""
@@ -108,12 +103,15 @@ class Deconvolution(_Reportable):
         return pd.DataFrame(self._columns())
 
     def spike_table(
-        self, fdr: float = FALSE_DISCOVERY_RATE, tolerance_s: float = TOLERANCE_S
+        self,
+        fdr: float = FALSE_DISCOVERY_RATE,
+        tolerance_s: float = TOLERANCE_S,
+        least_size: float = LEAST_SIZE,
     ) -> "pd.DataFrame":
         """A row for each called spike."""
         import pandas as pd
 
-        calls = self._calls(fdr, tolerance_s)
+        calls = self._calls(fdr, tolerance_s, least_size)
         neurons, frames = called = np.nonzero(calls)
         return pd.DataFrame(
             {
