@@ -29,12 +29,14 @@ void Network::apply(const double* in, std::size_t count, double* out) const {
   std::vector<float> values(abreast * widest_), next(abreast * widest_);
   for (std::size_t first = 0; first < count; first += abreast) {
     const std::size_t used = std::min(abreast, count - first);
-    for (std::size_t i = 0; i < used; ++i, in += inputs()) standardise(in, &values[i * widest_]);
+    for (std::size_t i = 0; i < used; ++i, in += inputs())
+      standardise(in, values.data() + i * widest_);
     for (const Layer& layer : layers_) {
       forward(layer, values.data(), next.data());
       values.swap(next);
     }
-    for (std::size_t i = 0; i < used; ++i) out = std::copy_n(&values[i * widest_], outputs(), out);
+    for (std::size_t i = 0; i < used; ++i)
+      out = std::copy_n(values.data() + i * widest_, outputs(), out);
   }
 }
 

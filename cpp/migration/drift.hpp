@@ -42,10 +42,10 @@ class ReceptorDrift {
       const Floats loss = simd::positive_part(simd::fma(distance[k], loss_slope_, loss_at_wound_));
       receptors = simd::fma(-loss, receptors, receptors);  // eq. 7
     }
-    if (!can_overshoot_) [[likely]]
-      return;
+    if (can_overshoot_) [[unlikely]] {
 #pragma GCC unroll 4
-    for (std::size_t k = 0; k < quartet; ++k) states[0][k] = simd::positive_part(states[0][k]);
+      for (std::size_t k = 0; k < quartet; ++k) states[0][k] = simd::positive_part(states[0][k]);
+    }
   }
 
  private:

@@ -43,7 +43,7 @@ struct Triple {
 };
 
 // In each lane, the three floats from its offset on. A fourth must be there to be read: one load
-// a lane and a transpose is several times quicker than three gathers.
+// a lane and a transpose are quicker than three gathers.
 CYTOBAYES_INLINE Triple gather_triples(const float* table, const Offsets& offsets) {
   const std::uint32_t* at = offsets.at;
   Floats rows[4];

@@ -113,10 +113,16 @@ def test_drift_stops_at_an_outline_and_leaves_cells_inside_alone():
     np.testing.assert_allclose(paths[0], [[150, -30], [0, -30]], atol=0.2)
 
 
-def test_one_seed_gives_the_same_bits_on_any_threads_and_vector_width(use_target):
+@pytest.mark.parametrize("wound", [None, (0, 0, 0), NOTCH])
+def test_one_seed_gives_the_same_bits_on_any_threads_and_vector_width(use_target, wound):
+    start = np.arange(46.0).reshape(23, 2) if wound is NOTCH else np.arange(23.0)
+    # Runs of draws with no drift, or with R overshooting, take other branches at other widths.
+    given = {"b_in": np.linspace(-1, 5, 37).clip(0), "depletion": np.linspace(0, 1.3, 37)}
+
     def run(threads):
-        given = {"b_in": np.linspace(0, 5, 37), "diffusivity": 80, "depletion": 0.01, "seed": 3}
-        return migration.simulate(np.arange(23.0), [0, 7, 50], threads=threads, **given)
+        return migration.simulate(
+            start, [0, 7, 50], diffusivity=80, wound=wound, seed=3, threads=threads, **given
+        )
 
     expected = run(1)
     np.testing.assert_array_equal(run(5), expected)

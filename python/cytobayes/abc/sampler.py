@@ -146,9 +146,9 @@ class Sampler:
             return
         worker = Worker(self.problem, self._models, stage, self._threads)
         while not tally.over:
-            end = self._whole_blocks(tally.allowance(tally.found))
-            wanted = tally.wanted - tally.found
+            end, wanted = tally.allowance(tally.found), tally.wanted - tally.found
             if stage.tolerance is None:  # a table's rows are wide, so take few at once
-                wanted = min(wanted, max(2**20 // stage.metric.observed.size, 1))
-            tally.add(worker.run(tally.end, end, wanted, SLICE_SECONDS))
+                rows = max(2**20 // stage.metric.observed.size, self._threads * self._block)
+                end = tally.end + min(wanted, rows)
+            tally.add(worker.run(tally.end, self._whole_blocks(end), wanted, SLICE_SECONDS))
             progress.reach(tally.found)
