@@ -43,8 +43,7 @@ class PathWriter {
         } else {
           std::copy_n(own, targets.counts[lane], target);
         }
-        // The next snapshot is too far on for the CPU to guess. Four lanes share a cache line.
-        if (lane % 4 == 3) __builtin_prefetch(target + cells_, 1);
+        __builtin_prefetch(target + cells_, 1);  // too far on for the CPU to guess
       }
       snapshot_start += cells_;
     }
