@@ -1,6 +1,5 @@
 """The spikes that the default model finds, in simulated and in real traces."""
 
-
 import numpy as np
 import pytest
 from scipy.ndimage import gaussian_filter1d

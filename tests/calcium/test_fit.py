@@ -81,7 +81,7 @@ def test_ensembles_stand_among_independent_neurons():
 
 def test_ensembles_stand_in_heavy_noise():
     scene = calcium.simulate(60, 300, ensembles=4, events_per_s=0.5, noise=1.3, seed=1)
-    tested, untested = (calcium.fit(scene, priors={"chance_margin": z}, **QUICK) for z in (3, 0))
+    tested, untested = (calcium.fit(scene, priors={"chance_margin": z}, **QUICK) for z in (4, 0))
     assert untested.ensembles.size >= 3
     np.testing.assert_array_equal(tested.clusters, untested.clusters)
 

@@ -10,13 +10,15 @@ import numpy as np
 from cytobayes._arguments import Floats, Integers
 
 COPIES, SEARCHES = 32, 12
+GUMBEL_SCALE = 6**0.5 / np.pi  # the s.d. over which the tail of a maximum falls by a factor of e
 
 
 def beyond_chance(signals: Floats, groups: Integers, margin: float, seed: int) -> list[int]:
     """The labels of the groups that beat the copies' best by `margin` standard deviations.
 
-    Those that pass leave the copies, and the rest are tried again, as in Holm's procedure: fewer
-    neurons offer fewer coincidences.
+    Those that pass leave the copies, and the rest are tried again: fewer neurons offer fewer
+    coincidences. As in Benjamini and Hochberg's rule, the chance of an error that is allowed grows
+    in proportion to the finds.
     """
     sizes = np.bincount(groups)
     untested, passed = np.flatnonzero(sizes > 1), list[int]()
@@ -28,7 +30,8 @@ def beyond_chance(signals: Floats, groups: Integers, margin: float, seed: int) -
     while untested.size:
         pool, largest = signals[~np.isin(groups, passed)].astype(np.float32), sizes[untested].max()
         best = np.array([_best_totals(_shifted(pool, rng), largest) for _ in range(COPIES)])
-        limits = (best.mean(axis=0) + margin * best.std(axis=0, ddof=1))[sizes[untested] - 1]
+        needed = max(margin - GUMBEL_SCALE * np.log1p(len(passed)), margin / 2)
+        limits = (best.mean(axis=0) + needed * best.std(axis=0, ddof=1))[sizes[untested] - 1]
         passes = found[untested] > limits
         if not passes.any():
             break
@@ -42,11 +45,9 @@ def pair_total(signals: Floats) -> float:
 
 
 def _shifted(signals: Floats, rng: np.random.Generator) -> Floats:
-    """The shifts are spread evenly, so that few true partners stay in step."""
     neurons, bins = signals.shape
-    shifts = (rng.permutation(neurons) + 0.8 * rng.random(neurons)) * bins / neurons
     windows = np.lib.stride_tricks.sliding_window_view(np.tile(signals, 2), bins, axis=1)
-    return np.asarray(windows[np.arange(neurons), shifts.astype(int)])
+    return np.asarray(windows[np.arange(neurons), rng.integers(bins, size=neurons)])
 
 
 def _best_totals(signals: Floats, largest: int) -> Floats:

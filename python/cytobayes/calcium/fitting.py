@@ -5,16 +5,18 @@ from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from typing import Any, cast
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from cytobayes import _core
-from cytobayes._arguments import FilePath, check_executor
+from cytobayes._arguments import FilePath, Floats, check_executor
 from cytobayes._checkpoint import Checkpoint, run_resumably
 from cytobayes._progress import Progress
 from cytobayes._threads import resolve_threads
 from cytobayes.calcium.budget import Budget
-from cytobayes.calcium.chains import Runner
+from cytobayes.calcium.chains import Run, Runner
 from cytobayes.calcium.ensembles import ensemble_summaries, join_windows
+from cytobayes.calcium.glitches import without_glitches
 from cytobayes.calcium.inputs import Data, Windows, check_data, check_size, frame_ranges
 from cytobayes.calcium.priors import Priors, resolve_priors
 from cytobayes.calcium.problem import Problem, make_problem
@@ -132,47 +134,65 @@ class _Analysis:
     ) -> Deconvolution | WindowedFit:
         own_threads = resolve_threads(threads)
         check_executor(executor)
-        data, ensembles = self.data, self.kind != "spikes"
-        check_size(len(data.traces), self.ranges, self.budget.chains, ensembles)
+        data = self.data
+        check_size(len(data.traces), self.ranges, self.budget.chains, self.kind != "spikes")
 
         def compute(checkpoint: Checkpoint) -> Deconvolution | WindowedFit:
-            problems = [self._problem(start, stop) for start, stop in self.ranges]
+            from_data = isinstance(self.priors.scale, str)
+            traces = without_glitches(data.traces) if from_data else data.traces
+            problems = [self._problem(traces, *frames) for frames in self.ranges]
             with Progress(progress) as bar:
                 runs = Runner(problems, self.budget, checkpoint, threads, executor, bar).run()
-            shared = {"rate_hz": data.rate_hz, "names": data.names, "priors": self.priors}
-            shared |= {"budget": self.budget, "seed": checkpoint.seed, "version": _core.version}
-            fits = []
-            for (start, stop), problem, run in zip(self.ranges, problems, runs, strict=True):
-                traces = data.traces[:, start:stop]
-                found = spike_summaries(problem, run, traces, data.rate_hz, self.priors.latency_s)
-                found |= {"traces": traces, "first_frame": start, **shared}
-                spikes = Deconvolution(**found)
-                if not ensembles:
-                    return spikes
-                found |= ensemble_summaries(spikes, run, own_threads)
-                fits.append(
-                    EnsembleFit(**found, locations=data.locations, proximity=data.proximity)
-                )
+            spikes = [
+                self._spikes(traces, slice(*frames), problem, run, checkpoint.seed)
+                for frames, problem, run in zip(self.ranges, problems, runs, strict=True)
+            ]
+            if self.kind == "spikes":
+                return spikes[0]
+            places: dict[str, Any] = {"locations": data.locations, "proximity": data.proximity}
+            fits = [
+                EnsembleFit(**vars(found) | places | ensemble_summaries(found, run, own_threads))
+                for found, run in zip(spikes, runs, strict=True)
+            ]
             return join_windows(fits) if self.kind == "windows" else fits[0]
 
         inputs = {"analysis": self.kind, **vars(data), "window": self.ranges, "priors": self.priors}
         inputs |= {**vars(self.budget), "cut": self.cut}
         return run_resumably(path, inputs, seed, compute)
 
-    def _problem(self, start: int, stop: int) -> Problem:
-        data = self.data
+    def _problem(self, traces: Floats, start: int, stop: int) -> Problem:
+        data, ensembles = self.data, self.kind != "spikes"
         try:
-            traces = data.traces[:, start:stop]
             return make_problem(
-                traces,
+                traces[:, start:stop],
                 data.locations,
                 data.proximity,
                 data.rate_hz,
                 self.priors,
-                ensembles=self.kind != "spikes",
+                ensembles=ensembles,
                 cut=self.cut,
             )
         except ValueError as fault:
             if self.kind == "windows":
                 raise ValueError(f"in frames {start} to {stop - 1}, {fault}") from None
             raise
+
+    def _spikes(
+        self, traces: Floats, frames: slice, problem: Problem, run: Run, seed: int
+    ) -> Deconvolution:
+        data, traces = self.data, traces[:, frames]
+        found = spike_summaries(problem, run, traces, data.rate_hz, self.priors.latency_s)
+        found["traits"]["glitches"] = (np.isnan(traces) ^ np.isnan(data.traces[:, frames])).sum(
+            axis=1
+        )
+        return Deconvolution(
+            **found,
+            traces=traces,
+            rate_hz=data.rate_hz,
+            names=data.names,
+            first_frame=frames.start,
+            priors=self.priors,
+            budget=self.budget,
+            seed=seed,
+            version=_core.version,
+        )

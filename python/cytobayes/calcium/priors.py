@@ -83,7 +83,7 @@ class Priors:
 
     # A group counts as an ensemble if it beats the best groups in time-shifted traces by this many
     # of their s.d. With 0, every group counts.
-    chance_margin: float = 3.0
+    chance_margin: float = 4.0
 
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):

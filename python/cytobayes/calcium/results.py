@@ -40,7 +40,7 @@ class _Reportable(Result):
 class Deconvolution(_Reportable):
     """Spikes and denoised calcium. Arrays over time are (neurons, frames), in the traces' units."""
 
-    traces: Floats
+    traces: Floats  # with NaN for glitches
     rate_hz: float
     names: tuple[str, ...]
     first_frame: int  # in the whole recording, if this is a window
@@ -50,7 +50,7 @@ class Deconvolution(_Reportable):
     calcium: Floats  # its posterior mean, above the baseline
     calcium_sd: Floats
     baseline: Floats
-    traits: dict[str, Floats]  # noise, decay_s, rise_s, state_noise, drift, shot_noise, frame_step
+    traits: dict[str, Floats]  # each (neurons,): noise, decay_s, rise_s and more
     latency_s: float  # by which spikes are reported before their calcium rises
     diagnostics: Diagnostics
     priors: Priors
@@ -154,6 +154,9 @@ class Deconvolution(_Reportable):
         )
         if smoothed := int(np.sum(self.traits["frame_step"] > 1)):
             text += f" Frames were skipped in {counted(smoothed, 'trace')} with smoothed noise."
+        if (glitches := self.traits["glitches"]).any():
+            traces, most = counted(int(np.sum(glitches > 0)), "trace"), int(glitches.max())
+            text += f" Blank frames or flashes were left out of {traces}, at most {most} in each."
         for reason in ("constant", "empty"):
             if left := [n for n, s in zip(self.names, self.status, strict=True) if s == reason]:
                 text += f" Left out as {reason}: {listing(left, 5)}."

@@ -31,8 +31,8 @@ class Scaling:
     @classmethod
     def of(cls, traces: Floats, priors: Priors) -> Self:
         from_data = isinstance(priors.scale, str)
-        parts = np.array_split(traces, min(math.ceil(traces.size / VALUES_AT_ONCE), len(traces)))
-        found = [_measure(part, from_data, from_data and priors.shot_noise) for part in parts]
+        may_even = from_data and priors.shot_noise
+        found = [_measure(part, from_data, may_even) for part in _parts(traces)]
         steps, offsets, scales, rests, growths = map(np.concatenate, zip(*found, strict=True))
         if priors.scale == "shared":
             scales[:] = max(np.median(scales), scales.max() / 100)
@@ -67,15 +67,21 @@ class Scaling:
         return np.asarray((traces - _over_frames(self.rests, traces.shape[1])).clip(0))
 
 
+def in_noise_units(traces: Floats) -> Floats:
+    """Heights above rest. A constant trace gives NaN."""
+    with np.errstate(invalid="ignore", divide="ignore"):
+        parts = [(part - _quantile(part, RESTING)) / _noise(part) for part in _parts(traces)]
+    return np.concatenate(parts, dtype=np.float32)
+
+
+def _parts(traces: Floats) -> list[Floats]:
+    return np.array_split(traces, min(math.ceil(traces.size / VALUES_AT_ONCE), len(traces)))
+
+
 def _measure(traces: Floats, may_thin: bool, may_even: bool) -> tuple[Any, ...]:
     steps = _frame_steps(traces) if may_thin else np.ones((len(traces), 1), int)
     traces = _thinned(traces, steps)
-    offsets, jumps = _quantile(traces, RESTING), np.abs(np.diff(_packed(traces)))
-    span = np.nanmax(traces, axis=1, keepdims=True) - np.nanmin(traces, axis=1, keepdims=True)
-    # Counts can be so coarse, or a trace so clean, that most jumps are zero.
-    floors = np.maximum(np.nanmean(jumps, axis=1, keepdims=True) / 4, span / 1000)
-    scales = np.maximum(_quantile(jumps, 0.5) / _MEDIAN_STEP, floors)
-
+    offsets, scales = _quantile(traces, RESTING), _noise(traces)
     frames = traces.shape[1]
     stretches = np.array_split(traces, min(max(frames // SHORTEST_STRETCH, 1), MOST_STRETCHES), 1)
     rests = np.hstack([_quantile(stretch, RESTING) for stretch in stretches])
@@ -83,6 +89,16 @@ def _measure(traces: Floats, may_thin: bool, may_even: bool) -> tuple[Any, ...]:
     if may_even and frames >= 50:
         growths = _noise_growths(_packed(traces - _over_frames(rests, frames)) / scales) / scales
     return steps, offsets, scales, rests, growths
+
+
+def _noise(traces: Floats) -> Floats:
+    """From the jumps between frames, most of which are 0 in coarse counts or a clean trace."""
+    jumps = np.abs(np.diff(_packed(traces)))
+    span = (np.fmax.reduce(traces, axis=1) - np.fmin.reduce(traces, axis=1))[:, None]
+    floors = np.maximum(
+        np.nansum(jumps, axis=1, keepdims=True) / _total(jumps >= 0).clip(1) / 4, span / 1000
+    )
+    return np.asarray(np.maximum(_quantile(jumps, 0.5) / _MEDIAN_STEP, floors))
 
 
 def _frame_steps(traces: Floats) -> Integers:
