@@ -91,12 +91,8 @@ def advance(
             curves.append((draw, sampler.curves().astype(np.float32)))
         if watch:
             watch.sweeps[path] = sweep
-    return Chain(
-        sampler.state(),
-        chain.counted_from,
-        sampler.tally() if sweep > chain.counted_from else None,
-        curves,
-    )
+    tally = sampler.tally() if sweep > chain.counted_from else None
+    return Chain(sampler.state(), chain.counted_from, tally, curves)
 
 
 @dataclass
@@ -145,34 +141,19 @@ class Runner:
         stops = CHECKPOINTS if self.checkpoint.path or self.executor else 1
         for stop in range(1, stops + 1):
             goals = {path: span.start + len(span) * stop // stops for path, span in spans.items()}
-            self._advance(
-                pool,
-                {path: goal for path, goal in goals.items() if goal > watch.sweeps[path]},
-                watch,
-            )
+            if goals := {path: goal for path, goal in goals.items() if goal > watch.sweeps[path]}:
+                self._advance(pool, goals, watch)
 
     def _advance(self, pool: Executor, goals: dict[_Path, int], watch: _Watch) -> None:
-        if not goals:
-            return
         local, threads = self.executor is None, self.threads
         if local:
-            threads = max(resolve_threads(threads) // max(len(goals), 1), 1)
+            threads = max(resolve_threads(threads) // len(goals), 1)
         tasks: dict[_Path, Future[Chain]] = {}
         try:
-            for (window, index), goal in goals.items():
-                work = (
-                    self._models[window],
-                    self._runs[window].chains[index],
-                    goal,
-                )
-                tasks[window, index] = pool.submit(
-                    advance,
-                    *work,
-                    self.checkpoint.seed,
-                    (window, index),
-                    threads,
-                    watch if local else None,
-                )
+            for path, goal in goals.items():
+                model, chain = self._models[path[0]], self._runs[path[0]].chains[path[1]]
+                settings = self.checkpoint.seed, path, threads, watch if local else None
+                tasks[path] = pool.submit(advance, model, chain, goal, *settings)
             while not _finished(list(tasks.values())):
                 self.progress.reach(watch.made())
             watch.sweeps.update(goals)

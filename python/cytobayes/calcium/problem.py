@@ -38,12 +38,10 @@ class Pieces:
     def cut(self, traces: Floats) -> Floats:
         length = self._stride + 2 * self.margin
         starts = self._stride * np.arange(self.count)
-        padded = np.pad(
-            traces, ((0, 0), (0, starts[-1] + length - self.frames)), constant_values=np.nan
-        )
-        return np.stack([padded[:, start : start + length] for start in starts], 1).reshape(
-            -1, length
-        )
+        padding = (0, 0), (0, starts[-1] + length - self.frames)
+        padded = np.pad(traces, padding, constant_values=np.nan)
+        pieces = [padded[:, start : start + length] for start in starts]
+        return np.stack(pieces, axis=1).reshape(-1, length)
 
     def join(self, rows: Floats) -> Floats:
         """Each frame from the piece in which it is farthest from a cut."""

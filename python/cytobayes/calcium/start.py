@@ -20,7 +20,7 @@ def first_state(problem: Problem, rng: np.random.Generator) -> CalciumState:
     """No spikes, rough labels, and parameters scattered within their priors."""
     model = problem.model
     rows, frames = np.shape(model.traces)
-    neurons = rows // model.pieces
+    neurons, shape = rows // model.pieces, model.amplitude_shape
 
     def scattered(priors: Any) -> Floats:
         mean, sd = np.transpose(priors)
@@ -28,17 +28,13 @@ def first_state(problem: Problem, rng: np.random.Generator) -> CalciumState:
 
     centres, spreads = scattered(model.centre_priors), scattered(model.spread_priors)
     decay = np.exp(centres[TRAITS.index("decay")])
-    centres += (
-        np.array([_LEAN.get(trait, 0) for trait in TRAITS]) * np.transpose(model.centre_priors)[1]
-    )
+    centres += np.transpose(model.centre_priors)[1] * [_LEAN.get(trait, 0) for trait in TRAITS]
     state: dict[str, Any] = {
         "spikes": np.zeros((rows, frames), np.uint8),
         "traits": np.repeat(centres[:, None], neurons, axis=1),
         "centres": centres,
         "spreads": spreads,
-        "amplitudes": rng.gamma(
-            model.amplitude_shape, 1 / model.amplitude_shape, problem.atoms
-        ).clip(1e-3),
+        "amplitudes": rng.gamma(shape, 1 / shape, problem.atoms).clip(1e-3),
         "weights": np.full(problem.atoms, 1 / problem.atoms),
     }
     if not model.most_ensembles:
@@ -71,8 +67,7 @@ def _rough_labels(signals: Floats, count: int, rng: np.random.Generator) -> Inte
         products = signals @ centres.T
         squares = np.square(centres).sum(axis=1) - inside * (2 * products - own)
         nearest = ((products - inside * own) / np.sqrt(squares + 1)).argmax(axis=1)
-        labels = np.where(
-            rng.random(len(signals)) < 0.5, nearest, labels
-        )  # all at once would swing
+        moving = rng.random(len(signals)) < 0.5  # all at once would swing
+        labels = np.where(moving, nearest, labels)
     _, labels, sizes = np.unique(labels, return_inverse=True, return_counts=True)
     return np.argsort(np.argsort(-sizes, kind="stable"))[labels]

@@ -31,11 +31,7 @@ def spike_summaries(
     denoised, slopes = scaling.undo(rest + calcium)
     noise, _, decay, rise, state_noise, drift = np.exp(mean("traits", draws))
     noise *= scaling.scales[:, 0]
-    latency = (
-        _latency(min(np.median(rise), LONGEST_LATENCY_S * rate_hz))
-        if latency_s is None
-        else latency_s * rate_hz
-    )
+    latency = _latency(rise, rate_hz) if latency_s is None else latency_s * rate_hz
     traits = {
         "noise": noise,
         "decay_s": decay / rate_hz,
@@ -59,8 +55,9 @@ def spike_summaries(
     }
 
 
-def _latency(rise: float) -> float:
+def _latency(rises: Floats, rate_hz: float) -> float:
     """In frames. A rise of under half a frame is hard to tell from none, so there it fades out."""
+    rise = min(float(np.median(rises)), LONGEST_LATENCY_S * rate_hz)
     return rise * min(max(4 * rise - 1, 0), 1)
 
 
