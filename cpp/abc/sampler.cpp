@@ -92,6 +92,7 @@ Particles run(const std::vector<Model>& models, const Proposal& proposal, const 
     std::vector<Candidates> candidates(models.size());
     Particles found{};
     try {
+      found.results.reserve(block * width);
       do {
         const std::uint64_t begin = next.fetch_add(block);
         if (begin >= share.end) break;

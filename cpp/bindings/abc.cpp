@@ -166,6 +166,14 @@ void register_metrics(py::module_ module) {
           }));
 }
 
+// Hands the numbers to NumPy with no copy, as a table is large.
+py::array_t<double> adopt(std::vector<double>&& values) {
+  using Owned = std::vector<double>;
+  auto* owned = new Owned(std::move(values));
+  const py::capsule owner(owned, [](void* pointer) { delete static_cast<Owned*>(pointer); });
+  return py::array_t<double>(static_cast<py::ssize_t>(owned->size()), owned->data(), owner);
+}
+
 // The arrays of a share's particles, with the number of the first proposal not yet tried.
 py::tuple run_share(const std::vector<Model>& models, const Proposal& proposal,
                     const Metric* metric, double tolerance, const Share& share) {
@@ -190,7 +198,7 @@ py::tuple run_share(const std::vector<Model>& models, const Proposal& proposal,
   const std::size_t rows = found.indices.size();
   return py::make_tuple(found.end, to_array(found.indices), to_array(found.models),
                         to_array(found.points).reshape({rows, proposal.widest()}),
-                        to_array(found.results).reshape({rows, metric ? 1 : outputs}),
+                        adopt(std::move(found.results)).reshape({rows, metric ? 1 : outputs}),
                         to_array(found.log_weights));
 }
 

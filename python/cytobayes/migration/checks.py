@@ -60,7 +60,8 @@ def predictive_check(fit: abc.Fit, plan: Plan, design: Design, run: Run) -> Pred
         metric = Metric(design.observed)
         table = sampler.unfiltered(number, proposal, metric, REPLICATES, "checking", table=True)
         # The data come first, and then the replicates.
-        summaries = np.vstack([design.observed, table.results + design.observed], dtype=np.float32)
+        summaries = np.vstack([np.zeros_like(table.results[0]), table.results])
+        summaries += design.observed
         below = summaries.reshape(REPLICATES + 1, len(design.ages), -1)[..., : bins - 1]
         shares = np.diff(below, prepend=np.float32(0), append=np.float32(1)).clip(0)
         ranks = [REPLICATES // 20, REPLICATES // 2, REPLICATES - 1 - REPLICATES // 20]
