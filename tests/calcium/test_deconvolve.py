@@ -115,6 +115,10 @@ def test_even_noise_is_left_alone():
     assert np.mean(scaling.growths * scaling.scales > 0.02) < 0.05
 
 
+def test_a_trace_clipped_at_zero_is_not_taken_to_have_shot_noise():
+    assert not Scaling.of(SCENE.traces.clip(0), calcium.Priors()).growths.any()
+
+
 def test_scaling_is_undone_exactly():
     rng = np.random.default_rng(0)
     clean = np.array([slow_indicator(seed)[1] for seed in range(3)]) + np.linspace(1, 0.1, 6000)

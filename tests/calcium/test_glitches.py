@@ -17,6 +17,12 @@ def test_exactly_the_glitches_become_missing(frames, glitch):
     np.testing.assert_array_equal(without_glitches(traces), expected)
 
 
+def test_a_flash_that_towers_over_one_trace_becomes_missing():
+    traces = SCENE.traces.copy()
+    traces[4, [100, 200]] += 30
+    assert np.argwhere(np.isnan(without_glitches(traces))).tolist() == [[4, 100], [4, 200]]
+
+
 def test_a_blank_frame_leaves_the_fit_whole_and_is_reported():
     traces = SCENE.traces.copy()
     traces[:, 100] = -15

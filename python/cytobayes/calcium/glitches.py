@@ -10,21 +10,31 @@ LEAST_DEPTH = 6  # in units of the noise
 RECOVERY = 0.9  # the share of the depth that one frame must make up, as no calcium could
 RECENT = 100  # frames
 FEWEST_FOR_FIELD = 4  # neurons, to tell what befell the whole field of view
+MOST_TOWERING = 3  # frames of one trace
 FLASHED = 0.8  # the share of neurons that a flash reaches
 
 
 def without_glitches(traces: Floats) -> Floats:
-    """A copy with NaN where a trace drops far below rest, or nearly all rise, and jump back."""
+    """A copy with NaN where a trace leaps far from its level, stays flat, and leaps back."""
     levels = in_noise_units(traces)
     glitches = np.zeros(traces.shape, bool)
     for row in np.flatnonzero((levels < -LEAST_DEPTH).any(axis=1)):
         glitches[row] = _dips(levels[row])
+    # In one trace, a flash could be a quick transient, unless it towers over all the others.
+    ordinary = _highest(levels, min(MOST_TOWERING, levels.shape[1] - 1)).clip(LEAST_DEPTH)
+    towering = levels > 2 * ordinary
+    for row in np.flatnonzero(towering.any(axis=1)):
+        glitches[row] |= _dips(-levels[row]) & towering[row]
     levels = levels[~np.isnan(levels).all(axis=1)]
     if len(levels) >= FEWEST_FOR_FIELD:
         rank = int((1 - FLASHED) * len(levels))
         flashes = _dips(-np.partition(levels, rank, axis=0)[rank])
         glitches[:, flashes | (glitches.sum(axis=0) > len(levels) / 2)] = True
     return np.where(glitches, np.nan, traces)
+
+
+def _highest(levels: Floats, skipped: int) -> Floats:
+    return -np.partition(-levels, skipped, axis=1)[:, [skipped]]
 
 
 def _dips(levels: Floats) -> NDArray[np.bool_]:

@@ -12,6 +12,7 @@ from cytobayes.calcium.priors import Priors
 
 MOST_FRAME_STEP = 4
 RESTING = 0.2  # the quantile of a trace that is taken for its level at rest
+CLIPPED = 0.05  # a trace with this share of its frames at its minimum has been clipped
 MOST_STRETCHES, SHORTEST_STRETCH = 8, 1000  # in which that level is followed as it bleaches
 VALUES_AT_ONCE = 200_000  # so that temporary arrays stay small
 
@@ -88,6 +89,8 @@ def _measure(traces: Floats, may_thin: bool, may_even: bool) -> tuple[Any, ...]:
     rests, growths = np.where(np.isnan(rests), offsets, rests), np.zeros_like(scales)
     if may_even and frames >= 50:
         growths = _noise_growths(_packed(traces - _over_frames(rests, frames)) / scales) / scales
+        # Clipping at a floor hides the noise at rest, which would then seem to grow.
+        growths *= _quantile(traces, CLIPPED) > _quantile(traces, 0)
     return steps, offsets, scales, rests, growths
 
 
