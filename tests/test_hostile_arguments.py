@@ -11,12 +11,13 @@ from matplotlib.figure import Figure
 
 import cytobayes
 from cytobayes import abc, calcium, kernels, migration
-from hostile import check_spoiled_call
+from hostile import answer_or_refusal, check_spoiled_call
 
 TIMES, DISTANCES = np.repeat([0.0, 2, 5], 3), np.array([30.0, 50, 70, 25, 55, 60, 20, 41, 66])
 POINTS = np.column_stack([DISTANCES, DISTANCES[::-1]])
 CELLS = migration.Observations(TIMES, DISTANCES)
 QUICK = {"method": "paper", "particles": 20, "seed": 1}
+BRIEF = {"distance": "euclidean", "particles": 20, "simulations": 1000}
 MIXTURE = {"centres": [[0.2, 0.3], [0.5, 0.5]], "weights": [1, 2], "covariance": np.eye(2) / 50}
 FIT, SPIKES = (
     cytobayes.load(Path(__file__).with_name("fixtures") / f"format-1-{kind}.cytobayes")
@@ -100,6 +101,14 @@ CALLS = {
         lambda given: sampled([0, 1], [0, 1], summary=lambda _: given, tolerances=[3, 2]),
         {"given": [0, 1]},
     ),
+    "simulator": (
+        lambda given: (
+            abc.fit(abc.Model("m", lambda rng, a: given, {"a": (0, 1)}), [0, 1], **BRIEF)
+            .posterior()
+            .interval("a")
+        ),
+        {"given": [0, 1]},
+    ),
     "compare": (
         lambda **given: migration.compare(
             CELLS, migration.Observations(**given), models=["inward"], **QUICK
@@ -123,6 +132,7 @@ CALLS = {
         lambda out: kernels.normals(2, 2, out=np.copy(out) if isinstance(out, np.ndarray) else out),
         {"out": np.eye(2)},
     ),
+    "quantile": (lambda levels: POSTERIOR.quantile("b_in", levels), {"levels": [0.1, 0.5]}),
     "interval": (lambda level: POSTERIOR.interval("b_in", level), {"level": 0.5}),
     "sweep": (lambda speeds: FIT.sweep(speeds).to_pandas()["bayes_factor"], {"speeds": [0, 0.2]}),
     "band": (SPIKES.calcium_band, {"level": 0.5}),
@@ -132,7 +142,7 @@ CALLS = {
         {"fdr": 0.1, "tolerance_s": 0.1},
     ),
     "plot of a check": (drawn(migration.plots.predictive_check, FIT), {"row": 0}),
-    "plot of spikes": (drawn(calcium.plots.spikes, SPIKES), {"fdr": 0.1}),
+    "plot of spikes": (drawn(calcium.plots.spikes, SPIKES), {"neurons": [0, 1], "fdr": 0.1}),
 }
 
 
@@ -148,3 +158,9 @@ def test_a_hostile_argument_gives_a_finite_answer_or_a_value_error(name, data):
 def test_the_unspoiled_arguments_give_an_answer(name):
     function, good = CALLS[name]
     assert np.isfinite(np.asarray(function(**good))).all()
+
+
+@pytest.mark.parametrize("given", [{"priors": {"b_in": (0, 1e-320)}}, {"bins": [0, 3e301, 9e301]}])
+def test_a_subnormal_prior_or_vast_bins_give_a_finite_answer_or_a_value_error(given):
+    answer = answer_or_refusal(fitted, **given)
+    assert answer is None or np.isfinite(answer).all()

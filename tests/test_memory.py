@@ -32,6 +32,8 @@ PAST_THE_MEMORY = [
     "calcium.simulate(10**4, 10**5)",
     "migration.simulate(np.zeros(10**5), np.arange(10**4))",
     "migration.Observations(zeros(10**9), zeros(10**9))",
+    "migration.simulate_experiment(10**6, 50)",
+    "migration.fit(cells, particles=10**7)",
     "kernels.normals(10**5, 10**4)",
     "kernels.histogram(zeros(10**5, 10**4), [0, 1, 2])",
     "kernels.similarity(zeros(2, 40_000))",

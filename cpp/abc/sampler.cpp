@@ -75,6 +75,20 @@ Particles in_order(const std::vector<Particles>& parts, std::size_t widest, std:
   return all;
 }
 
+// Claims shrink towards the end of a share, so that the threads finish together and little is
+// wasted.
+std::size_t next_claim(const std::vector<Model>& models, const Share& share, std::uint64_t next,
+                       std::uint64_t kept) {
+  std::size_t least = 1;
+  for (const Model& model : models) least = std::max(least, model.simulator->least_batch());
+  const auto real = [](std::uint64_t count) { return static_cast<double>(count); };
+  const double tries_each = real(next - share.begin + 1) / real(kept + 1);
+  const double left =
+      std::min(real(share.end) - real(next), (real(share.wanted) - real(kept)) * tries_each);
+  const double claim = left / (2 * share.threads - 1);
+  return static_cast<std::size_t>(std::clamp(claim, real(least), real(block_size(models))));
+}
+
 // Runs a share. evaluate(simulator, batch, out) writes `width` numbers for each simulation, and
 // keep(numbers) says whether it stays. Threads claim blocks in order and finish what they claim,
 // so the proposals tried have no gaps, and quick simulations gain no advantage.
@@ -94,9 +108,10 @@ Particles run(const std::vector<Model>& models, const Proposal& proposal, const 
     try {
       found.results.reserve(block * width);
       do {
-        const std::uint64_t begin = next.fetch_add(block);
+        const std::size_t claim = next_claim(models, share, next, kept);
+        const std::uint64_t begin = next.fetch_add(claim);
         if (begin >= share.end) break;
-        propose(models, proposal, share.key, begin, std::min(begin + block, share.end), candidates);
+        propose(models, proposal, share.key, begin, std::min(begin + claim, share.end), candidates);
         const std::size_t before = found.indices.size();
         for (std::size_t model = 0; model < models.size(); ++model) {
           Candidates& group = candidates[model];

@@ -49,6 +49,10 @@ class Simulator {
   virtual void manhattan(const Batch& batch, std::span<const double> observed, double tolerance,
                          double* distances) const;
 
+  // The fewest proposals worth a batch. If it is below `batch`, each result must depend on its own
+  // key alone.
+  virtual std::size_t least_batch() const { return batch; }
+
   // simulate(), with a Failure in place of any output that is not finite.
   void simulate_finite(const Batch& batch, double* out) const;
 

@@ -78,6 +78,8 @@ class Experiment final : public abc::Simulator {
     pooled_ = tallies > design_->rows;
   }
 
+  std::size_t least_batch() const override { return std::min<std::size_t>(batch, 96); }
+
   void simulate(const abc::Batch& batch, double* out) const override {
     const parallel::FastFloats fast;
     std::vector<Floats> values(largest_tally_), summary(outputs);

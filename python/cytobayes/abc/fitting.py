@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from cytobayes._arguments import FilePath, Floats, check_executor, number, real_array, whole_number
 from cytobayes._checkpoint import Checkpoint, run_resumably
+from cytobayes._memory import check_memory
 from cytobayes._progress import Progress
 from cytobayes._threads import resolve_threads
 from cytobayes.abc import schedules
@@ -24,7 +25,7 @@ from cytobayes.abc.simulators import Scored
 T = TypeVar("T")
 Tolerances: TypeAlias = tuple[float, ...] | Literal["pilot"] | None
 
-MOST_PARTICLES = 10_000_000
+MOST_PARTICLES, BYTES_PER_PARTICLE = 10_000_000, 350
 MOST_LEARNED_INPUTS = 5000
 
 
@@ -153,7 +154,9 @@ def check_models(models: Sequence[Model]) -> Sequence[Model]:
 
 
 def check_particles(particles: int) -> int:
-    return whole_number("particles", particles, least=10, most=MOST_PARTICLES)
+    count = whole_number("particles", particles, least=10, most=MOST_PARTICLES)
+    check_memory(f"particles={count:,}", BYTES_PER_PARTICLE * count, "use fewer")
+    return count
 
 
 def check_tolerances(tolerances: Any) -> Tolerances:

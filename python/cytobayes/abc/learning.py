@@ -3,8 +3,6 @@
 A network predicts each model's parameters, and which model it is. Its predictions are the summary.
 """
 
-import os
-import threading
 import warnings
 from collections.abc import Sequence
 
@@ -13,10 +11,10 @@ from scipy.special import ndtri
 from sklearn.decomposition import PCA
 from sklearn.linear_model import Ridge
 from sklearn.neural_network import MLPRegressor
-from threadpoolctl import threadpool_limits
 
 from cytobayes._arguments import Floats
 from cytobayes._progress import Progress
+from cytobayes._threads import one_blas_thread
 from cytobayes.abc.metric import Network
 from cytobayes.abc.stage import Harvest
 
@@ -25,11 +23,6 @@ HIDDEN = (64, 64)
 REACH = 6.0  # in standard deviations; it keeps strange data from being extrapolated far
 BATCH_SIZES = (128, 128, 256, 256, 512, 1024, 2048, 4096)  # one for each epoch
 FEWEST_EXAMPLES = 200  # of a model, for its parameters to be learned
-
-# BLAS has one thread count for the whole process, and more than one thread would change its sums.
-# A limit reaches only the libraries already loaded, so all are imported above.
-_training = threading.Lock()
-os.register_at_fork(after_in_child=lambda: globals().update(_training=threading.Lock()))
 
 
 def learn(
@@ -45,7 +38,7 @@ def learn(
     centre, scale = _standardise(inputs)
     mean = inputs.mean(axis=0, dtype=float)
     inputs -= mean.astype(np.float32)
-    with _training, threadpool_limits(1, user_api="blas"), np.errstate(invalid="ignore"):
+    with one_blas_thread(), np.errstate(invalid="ignore"):
         targets, blocks = _targets(table, sizes)
         projection = _projection(inputs, targets, blocks, state)
         layers, predictions = _train(inputs @ projection, targets, state, progress)

@@ -36,8 +36,10 @@ class Posterior(Result):
         return float(np.average(self.values(parameter), weights=self.weights))
 
     def quantile(self, parameter: str, levels: ArrayLike) -> Floats:
-        where = real_array("levels", levels, least=0, most=1)
+        where = real_array("levels", levels, ndim=(0, 1), least=0, most=1)
         values = self.values(parameter)
+        if not where.size:
+            return where
         return np.asarray(np.quantile(values, where, weights=self.weights, method="inverted_cdf"))
 
     def interval(self, parameter: str, level: float = 0.9) -> tuple[float, float]:

@@ -64,7 +64,7 @@ def as_prior(name: str, given: Any, least: float = -1e100, most: float = 1e100) 
             f"{label} is {given!r}, but must be a number, a range (low, high) "
             "or a frozen scipy.stats distribution"
         )
-    if ends[0] == ends[1]:
+    if ends[1] - ends[0] < 1e-150:  # its square would underflow
         return as_prior(name, ends[0])
     return Prior(ends.copy(), f"uniform from {ends[0]:g} to {ends[1]:g}")
 

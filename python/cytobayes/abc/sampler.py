@@ -112,7 +112,7 @@ class Sampler:
         found = tally.harvest
         distances = found.results[:, 0]
         # The Epanechnikov kernel enters the weight, and only the weight.
-        closeness = 1 - (distances / tolerance) ** 2 if tolerance > 0 else 1
+        closeness = 1 - (distances / tolerance) ** 2 if 0 < tolerance < np.inf else 1
         weights = closeness * np.exp(found.log_weights - found.log_weights.max())
         if scouting:
             weights = capped(weights, max(HEAVIEST_SCOUT, 4 / particles))

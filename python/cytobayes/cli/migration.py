@@ -170,7 +170,10 @@ def _add_fit_options(parser: Parser) -> None:
     )
     add("--method", choices=("learned", "paper"), help="(default: learned)")
     add(
-        "--field-range", type=_field_range, metavar="UM", help="or 'infer' (default: furthest cell)"
+        "--field-range",
+        type=_field_range,
+        metavar="UM",
+        help="or 'infer', the default but for --method paper",
     )
     add("--dt", type=float, metavar="MIN", help="the longest step (default: from the data)")
     add("--bins", type=int, metavar="COUNT", help="(default: about 16)")

@@ -15,6 +15,7 @@ from cytobayes._arguments import (
     resolve_seed,
     whole_number,
 )
+from cytobayes._memory import check_memory
 from cytobayes._progress import SLICE_SECONDS
 from cytobayes._threads import resolve_threads
 
@@ -139,6 +140,7 @@ def run_paths(
     lengths = {name: column.size for name, column in columns.items() if column.size != 1}
     if len(set(lengths.values())) > 1:
         raise ValueError(f"the parameters must be numbers or arrays of one length, not {lengths}")
+    check_memory("the table of parameters", 8 * len(columns) * max(lengths.values(), default=1))
     table = np.column_stack(np.broadcast_arrays(*columns.values()))
     moments = real_array("times", times, ndim=1, least=-LARGEST, most=LARGEST)
     steps, step_lengths = cut_gaps(moments, dt)

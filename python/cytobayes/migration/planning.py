@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from cytobayes._arguments import Floats, number, whole_number
+from cytobayes._arguments import Floats, number, real_array, whole_number
 from cytobayes.abc.fitting import check_particles, check_tolerances
 from cytobayes.abc.priors import Prior, log_uniform
 from cytobayes.kernels.migration import LARGEST, bin_edges
@@ -121,6 +121,7 @@ def _gather_on_the_line(animals: Sequence[Observations]) -> bool:
 def _edges(animals: Sequence[Observations], bins: Any) -> Floats:
     if bins is not None and not isinstance(bins, numbers.Real):
         edges = bin_edges("bins", bins).copy()
+        real_array("bins", edges[np.isfinite(edges)], least=-LARGEST, most=LARGEST)
         number("the number of bins", edges.size - 1, least=2, most=MOST_BINS)
         return edges
     low, high = np.quantile(np.concatenate([measured(a) for a in animals]), [0.005, 0.995])

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cytobayes._arguments import Floats, number, real_array, resolve_seed, whole_number
+from cytobayes._memory import check_memory
 from cytobayes.kernels.migration import LARGEST, PAPER_PARAMETERS, radial_places, run_paths
 from cytobayes.migration import wounds
 from cytobayes.migration.models import PAPER_MODELS, Model
@@ -73,6 +74,7 @@ def simulate_experiment(
     near, far = _range(start)
     cells = whole_number("cells", cells, least=1, most=MOST_SIGHTINGS // 2)
     snapshots = whole_number("snapshots", snapshots, least=2, most=MOST_SIGHTINGS // cells)
+    check_memory("the experiment", 100 * cells * snapshots, "simulate fewer cells or snapshots")
     first = np.random.default_rng(seed).uniform(near, far, cells)
     times = np.arange(snapshots) * number("interval", interval, least=1e-6, most=LARGEST)
     if wound is not None and isinstance(wounds.as_wound(wound), wounds.Outline):
