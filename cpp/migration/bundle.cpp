@@ -47,11 +47,13 @@ void Bundle::hide(std::span<Floats> values, std::size_t shown) {
 }
 
 template <class Space, class Drift>
-void Bundle::advance(Space space, Drift drift, std::span<const std::int32_t> cells, Gap gap) {
+void Bundle::advance(Space space, const Drift& given, std::span<const std::int32_t> cells,
+                     Gap gap) {
   const Floats diffusivity =
       law_->function ? parameters_.back() : parameters_[ReceptorDrift::diffusivity];
   const Floats spread = simd::sqrt(diffusivity * (2 * gap.dt));
-  Noise noise = noise_;  // a local copy stays in registers
+  Noise noise = noise_;  // local copies stay in registers
+  const Drift drift = given;
 
   for (std::size_t first = 0; first < cells.size(); first += quartet) {
     // A short quartet repeats its last cell, and forgets the copies.

@@ -46,8 +46,8 @@ class Bundle {
  private:
   // Not inlined, so that each loop has the registers to itself.
   template <class Space, class Drift>
-  [[gnu::noinline]] void advance(Space space, Drift drift, std::span<const std::int32_t> cells,
-                                 Gap gap);
+  [[gnu::noinline]] void advance(Space space, const Drift& drift,
+                                 std::span<const std::int32_t> cells, Gap gap);
 
   const Law* law_;
   std::size_t fields_;  // x, y and the states

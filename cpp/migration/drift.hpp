@@ -34,7 +34,7 @@ class ReceptorDrift {
 
   std::size_t states() const { return capacity; }
 
-  CYTOBAYES_INLINE void operator()(const Quartet& distance, State* states, Quartet& drifted) {
+  CYTOBAYES_INLINE void operator()(const Quartet& distance, State* states, Quartet& drifted) const {
 #pragma GCC unroll 4
     for (std::size_t k = 0; k < quartet; ++k) {
       Floats& receptors = states[0][k];
