@@ -42,7 +42,6 @@ list(FILTER binding_sources EXCLUDE REGEX "/module.cpp$")
 
 add_library(bindings OBJECT ${binding_sources})
 target_link_libraries(bindings PRIVATE settings pybind11::module)
-target_precompile_headers(bindings PRIVATE cpp/bindings/bindings.hpp)
 
 # One module per CPU target. They share no symbols, so the linker cannot hand an older CPU the
 # AVX-512 copy of an inline function.
