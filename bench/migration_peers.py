@@ -5,8 +5,10 @@ theta is b_in, b_out, diffusivity and depletion. Every snapshot is `steps` steps
 
 import functools
 import logging
+import os
 import tempfile
 import time
+from unittest import mock
 
 import numba
 import numpy as np
@@ -88,7 +90,8 @@ def numba_shares_below(paths, width, bins):
 
 def pyabc_seconds(simulators, priors, distance, observed, particles, tolerances):
     """A run on one core. A prior is {name: (low, high)}; a simulator maps a dict to an array."""
-    import pyabc
+    with mock.patch.dict(os.environ):  # it would set OMP_NUM_THREADS=1 for every later process
+        import pyabc
 
     logging.disable(logging.INFO)
 

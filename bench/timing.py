@@ -45,10 +45,10 @@ def peak_mb():
 
 
 def show(title, header, rows):
-    rows = list(rows)
-    SHOWN[title] = [dict(zip(header, row, strict=True)) for row in rows]
+    SHOWN[title] = []
     print(f"\n### {title}\n\n| {' | '.join(header)} |\n|{' --- |' * len(header)}")
     for row in rows:
+        SHOWN[title].append(dict(zip(header, row, strict=True)))
         cells = (f"{c:,.0f}" if isinstance(c, float) and c >= 100 else c for c in row)
         print(
             "|",
