@@ -1,4 +1,7 @@
-"""Every speed benchmark, as Markdown tables and one plot. It needs the machine for half an hour."""
+"""Every speed benchmark, as Markdown tables and one plot. It needs the machine for 20 minutes."""
+
+import os
+from unittest import mock
 
 from matplotlib.figure import Figure
 
@@ -47,12 +50,7 @@ def plot():
 
 
 if __name__ == "__main__":
-    for benchmarks in (
-        migration_kernels,
-        migration_fits,
-        abc_backend,
-        calcium_kernels,
-        calcium_fits,
-    ):
-        benchmarks.main()
+    for part in (calcium_fits, calcium_kernels, migration_kernels, migration_fits, abc_backend):
+        with mock.patch.dict(os.environ):  # Dask sets limits that later processes would inherit
+            part.main()
     plot()
