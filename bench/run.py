@@ -43,7 +43,7 @@ def plot():
     colours = ["#0072B2" if value > 1 else "#D55E00" for value in values]
     bars = ax.barh(names, [value - 1 for value in values], left=1, color=colours)
     ax.bar_label(bars, [f"{float(f'{value:.2g}'):g}×" for value in values], padding=3)
-    ax.set(xscale="log", xlim=(0.005, 2e4), xlabel="speed over the peer's, on one core")
+    ax.set(xscale="log", xlim=(0.002, 2e4), xlabel="speed over the peer's, on one core")
     ax.invert_yaxis()
     ax.spines[["top", "right"]].set_visible(False)
     figure.savefig(PLOT, dpi=100)
