@@ -1,7 +1,7 @@
 """Are the default method's intervals honest, and does it pick models better than the paper's?
 
 Data sets of 64 cells by 25 snapshots are drawn from the priors, by the numba peer. Takes about
-20 minutes of one core.
+40 minutes of one core.
 """
 
 import argparse
@@ -14,33 +14,30 @@ from matplotlib.figure import Figure
 from scipy import stats
 
 from cytobayes import migration
-from migration_peers import FIELD_RANGE, NAMES, PRIOR_TOPS, fast_generator, numba_paths
+from migration_peers import NAMES, PRIOR_TOPS, fast_generator, numba_paths
 
 CELLS, SNAPSHOTS, STEPS, DT = 64, 25, 10, 4.0
 TIMES = np.repeat(np.arange(SNAPSHOTS) * STEPS * DT, CELLS)
-DESIGN = {"dt": DT, "field_range": FIELD_RANGE, "threads": 1}
-FIXED_PRIORS = {name: (0, top) for name, top in zip(NAMES, PRIOR_TOPS["full"], strict=True)}
+DESIGN = {"dt": DT, "threads": 1}
+PRIORS = {name: stats.uniform(0, top) for name, top in zip(NAMES, PRIOR_TOPS["full"], strict=True)}
+PRIORS["field_range"] = stats.loguniform(50, 1000)  # the default, if the furthest cell is at 500 µm
+METHODS = {"learned": {}, "fixed": {"priors": PRIORS}, "paper": {"method": "paper"}}
 
 
 def trial(seed):
-    """A row for each method and true parameter. "fixed" is the default with no prior rescaled."""
+    """A row for each method and true parameter. "fixed" is the default with the true priors."""
     rng, model = fast_generator(seed), list(PRIOR_TOPS)[seed % 3]
-    theta = rng.random(4) * PRIOR_TOPS[model]
-    paths = numba_paths(rng, theta, rng.uniform(0, 100, CELLS), SNAPSHOTS, STEPS, DT)
+    theta, field_range = rng.random(4) * PRIOR_TOPS[model], PRIORS["field_range"].ppf(rng.random())
+    paths = numba_paths(rng, theta, field_range, rng.uniform(0, 100, CELLS), SNAPSHOTS, STEPS, DT)
     cells = migration.Observations(TIMES, paths.ravel())
-    fits = {"learned": migration.fit(cells, seed=seed, **DESIGN)}
-    fits["paper"] = migration.fit(cells, method="paper", seed=seed, **DESIGN)
-    fits["fixed"] = fits["learned"]
-    if fits["learned"].settings["rescaled"]:
-        fits["fixed"] = migration.fit(cells, priors=FIXED_PRIORS, seed=seed, **DESIGN)
+    truth = dict(zip(NAMES, theta, strict=True), field_range=field_range)
     rows = []
-    for method, fit in fits.items():
+    for method, options in METHODS.items():
+        fit = migration.fit(cells, seed=seed, **options, **DESIGN)
         posterior = fit.posteriors[model]
-        for name, value, top in zip(NAMES, theta, PRIOR_TOPS[model], strict=True):
-            if not top:
-                continue
-            rank = posterior.weights[posterior.samples[name] < value].sum()
-            width = np.ptp(posterior.interval(name)) / top if posterior.weights.size else 1
+        for name, draws in posterior.samples.items():
+            rank = posterior.weights[draws < truth[name]].sum()
+            width = np.ptp(PRIORS[name].cdf(posterior.interval(name))) if draws.size else 1
             alarm = fit.check.p_value < 0.01
             rows.append((seed, method, model, fit.best_model, alarm, name, rank, width))
     return rows
@@ -73,8 +70,8 @@ def report(rows, points, figure_path):
     print(pd.crosstab([sets.method, sets.model], sets.picked))
 
     ranks = table[table.method == "fixed"].groupby("parameter")["rank"]
-    figure = Figure(figsize=(10, 2.4), layout="constrained")
-    for ax, (name, values) in zip(figure.subplots(1, 4), ranks, strict=True):
+    figure = Figure(figsize=(12, 2.4), layout="constrained")
+    for ax, (name, values) in zip(figure.subplots(1, len(PRIORS)), ranks, strict=True):
         low, high = stats.binom.interval(0.95, len(values), 1 / 8)
         ax.axhspan(low, high, color="0.88")
         ax.hist(values, np.linspace(0, 1, 9), color="#0072B2", rwidth=0.9)

@@ -28,9 +28,8 @@ def pyabc_seconds(cells, tolerances):
 
     def simulate(parameters):
         theta = np.array([parameters.get(name, 0.0) for name in peers.NAMES])
-        return peers.numba_shares_below(
-            peers.numba_paths(rng, theta, paths[0], 25, 10, 4.0), 50, 16
-        )
+        moved = peers.numba_paths(rng, theta, peers.FIELD_RANGE, paths[0], 25, 10, 4.0)
+        return peers.numba_shares_below(moved, 50, 16)
 
     simulate({})
     priors = {

@@ -38,7 +38,7 @@ def simulator_row(size):
     ours, thetas, start = simulation(cells, draws)
     shape = SNAPSHOTS, STEPS, 1.0
     rivals = (
-        lambda: [peers.numba_paths(RNG, theta, start, *shape) for theta in thetas],
+        lambda: [peers.numba_paths(RNG, row, peers.FIELD_RANGE, start, *shape) for row in thetas],
         lambda: peers.numpy_paths(RNG, thetas, start, *shape),
         lambda: peers.jax_simulator(*shape)(thetas, start),
     )

@@ -23,7 +23,7 @@ def fast_generator(seed):
 
 
 @numba.njit(fastmath=True)
-def numba_paths(rng, theta, start, snapshots, steps, dt):
+def numba_paths(rng, theta, field_range, start, snapshots, steps, dt):
     inward, outward, loss = theta[0] * dt, theta[1] * dt, theta[3] * dt
     kick = np.sqrt(2 * theta[2] * dt)
     paths = np.empty((snapshots, start.size))
@@ -36,7 +36,7 @@ def numba_paths(rng, theta, start, snapshots, steps, dt):
             for cell in range(here.size):
                 x, r = here[cell], sensitivity[cell]
                 here[cell] = max(x + outward - inward * r + kick * rng.standard_normal(), 0.0)
-                sensitivity[cell] = max(r - loss * r * max(1 - x / FIELD_RANGE, 0.0), 1e-30)
+                sensitivity[cell] = max(r - loss * r * max(1 - x / field_range, 0.0), 1e-30)
     return paths
 
 
