@@ -1,7 +1,7 @@
 """Are the default method's intervals honest, and does it pick models better than the paper's?
 
 Data sets of 64 cells by 25 snapshots are drawn from the priors, by the numba peer. Takes about
-40 minutes of one core.
+an hour of one core.
 """
 
 import argparse
@@ -20,7 +20,7 @@ CELLS, SNAPSHOTS, STEPS, DT = 64, 25, 10, 4.0
 TIMES = np.repeat(np.arange(SNAPSHOTS) * STEPS * DT, CELLS)
 DESIGN = {"dt": DT, "threads": 1}
 PRIORS = {name: stats.uniform(0, top) for name, top in zip(NAMES, PRIOR_TOPS["full"], strict=True)}
-PRIORS["field_range"] = stats.loguniform(50, 1000)  # the default, if the furthest cell is at 500 µm
+PRIORS["field_range"] = stats.loguniform(50, 1000)  # the default one depends on the data
 METHODS = {"learned": {}, "fixed": {"priors": PRIORS}, "paper": {"method": "paper"}}
 
 
@@ -91,7 +91,7 @@ def report(rows, points, figure_path):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--datasets", type=int, default=120)
+    parser.add_argument("--datasets", type=int, default=240)
     parser.add_argument("--points", type=int, default=12)
     parser.add_argument("--figure", type=Path, default=Path("docs/images/migration-ranks.png"))
     options = parser.parse_args()

@@ -34,6 +34,14 @@ def test_an_unknown_field_range_is_inferred_so_that_it_biases_nothing():
     assert fit.warnings == []
 
 
+def test_cells_that_travel_far_may_have_begun_in_a_small_field():
+    truth = {"b_out": 1.7, "depletion": 0.06, "field_range": 60}
+    cells = migration.simulate_experiment(b_in=3.5, diffusivity=50, dt=8, seed=1, **truth)
+    fit = migration.fit(cells, models=["full"], priors={"b_out": (0, 3)}, dt=8, **QUICK)
+    assert cells.distances.max() > 1500
+    assert covers(fit.posterior(), **truth)
+
+
 def test_default_priors_widen_for_cells_that_outrun_them():
     cells = migration.simulate_experiment(
         30, 8, 1, start=(200, 400), b_in=13, diffusivity=50, tracked=True, seed=1

@@ -88,14 +88,25 @@ def _chosen_priors(
         raise ValueError("field_range is given both on its own and in priors")
     field_range = priors.pop("field_range", field_range)
     chosen = {name: checked_prior(name, prior) for name, prior in priors.items()}
-    furthest = max(1.0, *(float(f"{animal.distances.max():.2g}") for animal in animals))
+    furthest = _furthest([animal.distances for animal in animals])
     if field_range is None:
         # A guess at the range would bias the depletion, and through it every other estimate.
         depletes = "depletion" not in chosen or chosen["depletion"].knots.any()
         field_range = "infer" if method == "learned" and depletes else furthest
     if isinstance(field_range, str) and field_range == "infer":
-        field_range = log_uniform(furthest / 10, min(2 * furthest, LARGEST))
+        # Cells that travel far may have begun in a small field, so the start sets the low end.
+        start = _furthest([_starts(animal) for animal in animals])
+        field_range = log_uniform(max(start / 10, furthest / 100), min(2 * furthest, LARGEST))
     return chosen | {"field_range": checked_prior("field_range", field_range)}
+
+
+def _furthest(distances: Sequence[Floats]) -> float:
+    return max(1.0, *(float(f"{each.max():.2g}") for each in distances))
+
+
+def _starts(animal: Observations) -> Floats:
+    first = animal.times == animal.times[0] if animal.tracks is None else animal.track_starts()[0]
+    return np.asarray(animal.distances[first])
 
 
 def _default_step(animals: Sequence[Observations]) -> float:
