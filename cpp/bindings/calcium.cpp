@@ -159,6 +159,8 @@ void register_calcium(py::module_ module) {
       .def("resume_tally", [](Sampler& sampler, const py::dict& tally) {
         sampler.resume_tally(from_dict<Tally>(tally));
       });
+  module.attr("LEAST_RATE") = least_rate;
+  module.attr("MOST_ATOMS") = most_amplitudes;
   module.def("step_names", &Sampler::step_names);
   module.def(
       "similarity",

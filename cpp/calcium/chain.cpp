@@ -27,6 +27,7 @@ Chain::Chain(Model from_model, State from_state, random::Key from_key, int on_th
       random(key),
       sizes(model.traces.rows(), model.frames()) {
   check(model, state);
+  breaks = breaks_by_tile(model);
   state.steps.resize((kOwn + model.neurons()) * kTraits, 0.1);
   write_sizes();
 }

@@ -3,6 +3,7 @@
 
 #include <cmath>
 
+#include "calcium/breaks.hpp"
 #include "calcium/fit.hpp"
 #include "calcium/model.hpp"
 #include "cytobayes/random.hpp"
@@ -28,6 +29,7 @@ struct Chain {
   Tally* tally = nullptr;  // where the spike step adds its probabilities
   Sheet sizes;             // the amplitude of each spike before the gain, and 0 elsewhere
   std::vector<Fit> fits;   // (neurons), or empty when the spikes have changed since
+  std::vector<std::vector<Break>> breaks;
 
   bool accept(double log_ratio) { return log_ratio >= 0 || random.uniform() < std::exp(log_ratio); }
 

@@ -4,6 +4,8 @@
 //   calcium   c[t] = decay c[t-1] + u[t] + N(0, state noise^2)
 //   baseline  b[t] = b[t-1] + N(0, drift^2)
 //   trace     y[t] = b[t] + c[t] + N(0, 1)
+//
+// At a break, calcium and baseline each take a further normal step.
 #pragma once
 
 #include <algorithm>
@@ -66,8 +68,14 @@ class Strip {
   std::size_t lane_;
 };
 
+// The variances of the steps from one frame to the next.
+struct Kicks {
+  Floats calcium{}, baseline{};
+};
+
 struct Dynamics {
-  Floats noise{}, inverse_noise{}, gain{}, decay{}, rise{}, state_variance{}, drift_variance{};
+  Floats noise{}, inverse_noise{}, gain{}, decay{}, rise{};
+  Kicks kicks;
   Floats influx{};  // in a spike's own frame, for each unit of its size
 
   Dynamics(const Matrix& traits, const Block& block) {
@@ -76,8 +84,8 @@ struct Dynamics {
     noise = value(kNoise), inverse_noise = 1.0f / noise, gain = value(kGain);
     decay = simd::exp(-1.0f / value(kDecay)), rise = simd::exp(-1.0f / value(kRise));
     // The floors keep the backward sampler from dividing by zero.
-    state_variance = simd::max(square(value(kStateNoise)), broadcast(1e-6f));
-    drift_variance = simd::max(square(value(kDrift)), broadcast(1e-12f));
+    kicks.calcium = simd::max(square(value(kStateNoise)), broadcast(1e-6f));
+    kicks.baseline = simd::max(square(value(kDrift)), broadcast(1e-12f));
     influx = gain * (1.0f - rise);
   }
 };
@@ -110,12 +118,11 @@ class Uncertainty {
     return {with_calcium * share, with_baseline * share, before * share};
   }
 
-  CYTOBAYES_INLINE void advance(const Dynamics& dynamics) {
-    const Floats kept = dynamics.decay * dynamics.decay;
-    cc_ = fma(dynamics.state_variance, over_, kept * cc_), cb_ *= dynamics.decay;
-    determinant_ =
-        fma(dynamics.drift_variance, cc_, fma(dynamics.state_variance, bb_, kept * determinant_));
-    bb_ = fma(dynamics.drift_variance, over_, bb_);
+  CYTOBAYES_INLINE void advance(Floats decay, const Kicks& kicks) {
+    const Floats kept = decay * decay;
+    cc_ = fma(kicks.calcium, over_, kept * cc_), cb_ *= decay;
+    determinant_ = fma(kicks.baseline, cc_, fma(kicks.calcium, bb_, kept * determinant_));
+    bb_ = fma(kicks.baseline, over_, bb_);
   }
 
   // By a power of two, which rounds nothing.
@@ -157,11 +164,12 @@ struct Mean {
   }
 };
 
-// Runs the filter over a block, calling visit(t, gains, innovation, mean, covariance) once each
-// frame has been observed.
+// Runs the filter over a block, calling visit(t, gains, innovation, mean, covariance, kicks) once
+// each frame has been observed.
 CYTOBAYES_INLINE void filter_forward(const Chain& chain, const Block& block,
                                      const Dynamics& dynamics, auto&& visit) {
   const Strip traces(chain.model.traces, block), sizes(chain.sizes, block);
+  const Break* next = chain.breaks[block.first / tile_width].data();
   Uncertainty uncertainty(chain.model);
   Mean mean;
   for (std::size_t t = 0, frames = chain.model.frames(); t < frames; ++t) {
@@ -170,8 +178,14 @@ CYTOBAYES_INLINE void filter_forward(const Chain& chain, const Block& block,
     const Gains gains = uncertainty.observe(seen);
     mean.add_influx(dynamics.influx * sizes[t]);
     const Floats innovation = mean.observe(seen ? trace : Floats{}, gains);
-    visit(t, gains, innovation, mean, uncertainty.covariance());
-    mean.advance(dynamics), uncertainty.advance(dynamics);
+    Kicks kicks = dynamics.kicks;
+    if (t + 1 == next->frame) [[unlikely]] {
+      kicks.calcium += simd::load(next->calcium.lane + block.first % tile_width);
+      kicks.baseline += simd::load(next->baseline.lane + block.first % tile_width);
+      ++next;
+    }
+    visit(t, gains, innovation, mean, uncertainty.covariance(), kicks);
+    mean.advance(dynamics), uncertainty.advance(dynamics.decay, kicks);
     if (t % 2 == 0) uncertainty.rescale();
   }
 }

@@ -49,6 +49,11 @@ void check(const Model& model, const State& state) {
           "centres, spreads and their priors must have 6 entries");
   require(model.amplitude_shape > 0 && model.concentration > 0,
           "amplitude_shape and concentration must be positive");
+  for (const Vector& entry : model.breaks) {
+    require(entry.size() == 4 && entry[0] >= 0 && entry[0] < static_cast<double>(rows) &&
+                entry[1] >= 1 && entry[1] < static_cast<double>(model.frames()),
+            "breaks must be (count, 4), each with a row of traces and a frame after the first");
+  }
   require(has_shape(state.traits, kTraits, model.neurons()), "traits must be (6, neurons)");
   require(atoms > 0 && atoms <= most_amplitudes && state.weights.size() == atoms,
           "amplitudes and weights must have the same length, from 1 to 32");

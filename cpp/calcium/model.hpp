@@ -42,6 +42,7 @@ struct Model {
   std::size_t pieces = 1;  // rows for each neuron, whose trace may be cut up to fill the lanes
   double start_sd = 0;     // of the calcium at a row's first frame, in units of the noise
   double baseline_sd = 0;  // likewise
+  Matrix breaks;  // (count, 4): a row, a frame, and the s.d. of a jump in each of those two
   std::vector<Normal> centre_priors, spread_priors;  // (traits): of the mean and log s.d.
   double amplitude_shape = 0;                        // of the Gamma base, whose mean is 1
   double concentration = 0;                          // of the Dirichlet process
@@ -60,7 +61,8 @@ struct Model {
 
   void visit(auto&& field) {
     field("traces", traces), field("pieces", pieces), field("start_sd", start_sd);
-    field("baseline_sd", baseline_sd), field("centre_priors", centre_priors);
+    field("baseline_sd", baseline_sd), field("breaks", breaks);
+    field("centre_priors", centre_priors);
     field("spread_priors", spread_priors), field("amplitude_shape", amplitude_shape);
     field("concentration", concentration), field("most_ensembles", most_ensembles);
     field("in_burst", in_burst), field("stop", stop), field("rate_priors", rate_priors);

@@ -7,6 +7,7 @@ namespace {
 struct Belief {
   Mean mean;
   Covariance covariance;
+  Kicks kicks;  // into the next frame
 };
 
 // Learns that slope * x + N(0, variance) came out as `value`, where x has a partner y.
@@ -23,9 +24,10 @@ void add_block(const Chain& chain, const Block& block, random::Key key, Tally& t
   const Dynamics dynamics(chain.state.traits, block);
   const std::size_t frames = chain.model.frames();
   const auto beliefs = std::make_unique_for_overwrite<Belief[]>(frames);
-  filter_forward(chain, block, dynamics,
-                 [&](std::size_t t, const Gains&, Floats, const Mean& mean,
-                     const Covariance& covariance) { beliefs[t] = {mean, covariance}; });
+  filter_forward(
+      chain, block, dynamics,
+      [&](std::size_t t, const Gains&, Floats, const Mean& mean, const Covariance& covariance,
+          const Kicks& kicks) { beliefs[t] = {mean, covariance, kicks}; });
 
   const Strip calcium(tally.calcium, block), square(tally.calcium_square, block),
       baseline(tally.baseline, block);
@@ -35,9 +37,9 @@ void add_block(const Chain& chain, const Block& block, random::Key key, Tally& t
     auto [u, c, b] = beliefs[t].mean;
     auto [cc, cb, bb] = beliefs[t].covariance;
     if (t + 1 < frames) {
-      condition(next.calcium - next.influx, dynamics.decay, dynamics.state_variance, c, b, cc, cb,
+      condition(next.calcium - next.influx, dynamics.decay, beliefs[t].kicks.calcium, c, b, cc, cb,
                 bb);
-      condition(next.baseline, broadcast(1), dynamics.drift_variance, b, c, bb, cb, cc);
+      condition(next.baseline, broadcast(1), beliefs[t].kicks.baseline, b, c, bb, cb, cc);
     }
     const auto [first, second] = source.normals();
     const Floats b_sd = simd::sqrt(simd::max(bb, Floats{}));

@@ -135,6 +135,7 @@ void update_traits(Chain& chain) {
   const std::size_t sweep = chain.state.sweep;
   for (std::size_t index = 0; index < kTraits; ++index) {
     const auto trait = static_cast<Trait>(index);
+    if (trait == kNoise && chain.settling) continue;  // its start tempers the chain
     // A move that needs the filter costs a pass over the data, so those take turns.
     const bool cheap = !needs_filter(trait);
     const std::size_t turn = (sweep + index) % 4;

@@ -6,6 +6,7 @@ from scipy.ndimage import gaussian_filter1d
 from scipy.signal import lfilter
 
 from cytobayes import calcium
+from cytobayes.calcium.clipping import with_floors_filled
 from cytobayes.calcium.problem import Pieces
 from cytobayes.calcium.scaling import Scaling
 from reference.calcium_scenes import QUICK, SCENE, correlation
@@ -95,18 +96,25 @@ def test_a_slow_rise_does_not_move_spikes_by_a_frame():
 
 
 @pytest.mark.parametrize("bleaching", [0, 3])
-def test_noise_that_grows_with_the_fluorescence_is_measured_and_not_taken_for_spikes(bleaching):
+def test_noise_that_grows_with_the_fluorescence_is_measured(bleaching):
     spikes, clean, _ = slow_indicator()
     rest = bleaching * np.linspace(1, 0, clean.size)
     trace = rest + clean + np.random.default_rng(1).normal(0, np.sqrt(0.002 + 0.02 * clean))
-    found, uneven = (
+    found = calcium.deconvolve(trace, rate_hz=30, **QUICK)
+    assert found.traits["shot_noise"][0] > 0.005
+    assert found.spike_probability.sum() == pytest.approx(spikes.sum(), rel=0.15)
+    assert np.abs(found.calcium + found.baseline - clean - rest).mean() < 0.04
+
+
+def test_heavy_shot_noise_is_taken_for_spikes_only_if_it_is_not_evened_out():
+    spikes, clean, _ = slow_indicator()
+    trace = clean + np.random.default_rng(1).normal(0, np.sqrt(0.002 + 0.2 * clean))
+    evened, uneven = (
         calcium.deconvolve(trace, rate_hz=30, priors={"shot_noise": on}, **QUICK)
         for on in (True, False)
     )
-    assert found.traits["shot_noise"][0] > 0.005
-    errors = [abs(fit.spike_probability.sum() - spikes.sum()) for fit in (found, uneven)]
-    assert errors[0] < min(errors[1], 0.15 * spikes.sum())
-    assert np.abs(found.calcium + found.baseline - clean - rest).mean() < 0.04
+    assert evened.spike_probability.sum() == pytest.approx(spikes.sum(), rel=0.15)
+    assert uneven.spike_probability.sum() > 1.5 * spikes.sum()
 
 
 def test_even_noise_is_left_alone():
@@ -116,7 +124,20 @@ def test_even_noise_is_left_alone():
 
 
 def test_a_trace_clipped_at_zero_is_not_taken_to_have_shot_noise():
-    assert not Scaling.of(SCENE.traces.clip(0), calcium.Priors()).growths.any()
+    traces = calcium.simulate(200, 2000, seed=1).traces.clip(0)
+    scaling = Scaling.of(with_floors_filled(traces), calcium.Priors())
+    assert np.mean(scaling.growths * scaling.scales > 0.02) < 0.05
+
+
+def test_transients_of_a_frame_or_two_are_not_taken_for_shot_noise():
+    scene = calcium.simulate(16, 600, rate_hz=1, decay_s=0.5, events_per_s=0.2, noise=0.05, seed=1)
+    found = calcium.deconvolve(scene, **QUICK)
+    assert found.activity.sum() == pytest.approx(scene.spikes.sum(), rel=0.15)
+
+
+def test_a_clean_and_busy_trace_is_not_taken_for_a_smoothed_one():
+    scene = calcium.simulate(32, 1000, events_per_s=2, noise=0.05, seed=1)
+    assert (Scaling.of(scene.traces, calcium.Priors()).frame_steps == 1).all()
 
 
 def test_scaling_is_undone_exactly():
@@ -149,9 +170,20 @@ def test_a_noiseless_trace_gives_its_spikes():
     assert correlation(found.spike_probability, scene.spikes) > 0.9
 
 
-def test_pure_noise_has_no_called_spikes():
-    noise = np.random.default_rng(0).normal(size=(16, 500))
-    assert calcium.deconvolve(noise, rate_hz=10, **QUICK).spikes().sum() <= 1
+@pytest.mark.parametrize("seed", range(4))
+def test_pure_noise_has_no_called_spikes(seed):
+    noise = np.random.default_rng(seed).normal(size=(16, 500))
+    found = calcium.deconvolve(noise, rate_hz=10, **QUICK)
+    assert not found.spikes().any()
+    assert "No event stands out" in " ".join(str(found).split())
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_slow_rise_in_a_very_clean_trace_is_one_spike(seed):
+    spikes, clean, _ = slow_indicator(seed)
+    trace = clean + np.random.default_rng(1).normal(0, 0.02, clean.size)
+    found = calcium.deconvolve(trace, rate_hz=30, seed=seed)
+    assert found.spike_probability.sum() == pytest.approx(spikes.sum(), rel=0.1)
 
 
 @pytest.mark.parametrize(

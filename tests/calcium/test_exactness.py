@@ -13,7 +13,7 @@ from scipy.special import ndtr
 
 from cytobayes import _core, kernels
 from reference import calcium as reference
-from reference.calcium_cases import draw_case, features, small_model
+from reference.calcium_cases import copied, draw_case, features, small_model
 
 POSTER = {
     "spread_priors": np.tile([-np.inf, 0], (6, 1)),
@@ -51,7 +51,7 @@ def test_spike_trains_match_exact_enumeration(target, step, seed, ensembles):
     )
     trains, exact = reference.spike_posterior(model, state, chances)
 
-    model = replace(model, traces=np.repeat(model.traces, copies, 0))
+    model = copied(model, copies)
     state = replace(
         state, spikes=np.zeros((copies, frames)), traits=np.repeat(state.traits, copies, 1)
     )
@@ -74,7 +74,7 @@ def test_bursts_match_exact_enumeration(target, seed, frames):
     rng, copies = np.random.default_rng(seed), 4000
     model, state = draw_case(small_model(1, frames, ensembles=False, rng=rng), rng)
     paths, exact = reference.burst_posterior(model, state)
-    model = replace(model, traces=np.repeat(model.traces, copies, 0), pieces=copies)
+    model = replace(copied(model, copies), pieces=copies)
     state = replace(
         state, spikes=np.repeat(state.spikes, copies, 0), bursts=np.zeros((copies, frames))
     )

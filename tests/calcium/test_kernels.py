@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from cytobayes import kernels
 from reference import calcium as reference
-from reference.calcium_cases import draw_case, small_model
+from reference.calcium_cases import copied, draw_case, small_model
 
 seeds = st.integers(0, 2**32 - 1)
 partitions = st.integers(1, 6).flatmap(
@@ -29,13 +29,14 @@ def test_likelihood_equals_the_dense_gaussian(target, seed, neurons, frames, pie
     np.testing.assert_allclose(found, reference.log_likelihood(model, state), atol=0.02)
 
 
-def test_likelihood_keeps_its_precision_on_a_long_clean_trace():
+@pytest.mark.parametrize("breaks", [(), [(0, t, 300, 300) for t in (1, 2, 3, 500, 501, 1199)]])
+def test_likelihood_keeps_its_precision_on_a_long_clean_trace(breaks):
     rng = np.random.default_rng(1)
     model = small_model(
         1, 1200, ensembles=False, baseline_sd=100, in_burst=0.01, rate_priors=[(2, 100)] * 2
     )
     model.centre_priors[:, 0] = np.log([1, 200, 50, 3, 0.02, 0.01])
-    model, state = draw_case(model, rng)
+    model, state = draw_case(replace(model, breaks=breaks), rng)
     found = kernels.calcium_log_likelihood(model, state)
     np.testing.assert_allclose(found, reference.log_likelihood(model, state), atol=0.05)
 
@@ -61,9 +62,9 @@ def test_ffbs_matches_the_dense_gaussian_posterior(target, seed, quiet):
     model.centre_priors[list(quiet), 0] = -30
     model, state = draw_case(model, rng)
     mean, covariance = reference.path_posterior(
-        model, state.traits[:, 0], reference.sizes_of(state)[0], model.traces[0]
+        model, state.traits[:, 0], reference.sizes_of(state)[0]
     )
-    model = replace(model, traces=np.repeat(model.traces, copies, 0), pieces=copies)
+    model = replace(copied(model, copies), pieces=copies)
     state = replace(state, spikes=np.repeat(state.spikes, copies, 0), bursts=np.zeros((copies, 9)))
     draws = np.hstack(kernels.calcium_paths(model, state, seed=seed)).astype(float)
     sd = np.sqrt(covariance.diagonal()) + 0.01
@@ -116,6 +117,15 @@ def test_a_state_that_does_not_suit_the_model_is_refused(change, message):
     model, state = draw_case(small_model(), np.random.default_rng(0))
     with pytest.raises(ValueError, match=message):
         kernels.calcium_update(model, replace(state, **change))
+
+
+@pytest.mark.parametrize(
+    "entry", [(5, 1, 0, 1), (0, 0, 0, 1), (0, 7, 0, 1), (0, 1.5, 0, 1), (0, 1, 0, 1e3), (0, 1, 1)]
+)
+def test_a_break_that_does_not_suit_the_traces_is_refused(entry):
+    model, state = draw_case(small_model(), np.random.default_rng(0))
+    with pytest.raises(ValueError, match="break"):
+        kernels.calcium_update(replace(model, breaks=[entry]), state)
 
 
 def test_an_unknown_step_is_refused():

@@ -16,14 +16,22 @@ def decay_matrix(time_constant, frames):
     return np.tril(np.exp(-np.abs(lag) / time_constant))
 
 
-def moments(model, traits, sizes):
+def step_variances(model, row, state_noise, drift):
+    """(2, frames): of the steps into each frame, of one row's calcium and baseline."""
+    variances = np.outer(np.square([state_noise, drift]), np.ones(model.traces.shape[1]))
+    variances[:, 0] = np.square([model.start_sd, model.baseline_sd])
+    for at, frame, *jumps in model.breaks:
+        variances[:, int(frame)] += np.square(jumps) * (at == row)
+    return variances
+
+
+def moments(model, traits, sizes, row):
     """One row's mean calcium, the covariances of its calcium and baseline, and its noise."""
     noise, gain, decay, rise, state_noise, drift = np.exp(traits)
     frames = len(sizes)
     kept, summed = decay_matrix(decay, frames), np.tri(frames)
     influx = (1 - math.exp(-1 / rise)) * decay_matrix(rise, frames) @ sizes
-    kicks = np.square([model.start_sd, *[state_noise] * (frames - 1)])
-    steps = np.square([model.baseline_sd, *[drift] * (frames - 1)])
+    kicks, steps = step_variances(model, row, state_noise, drift)
     calcium, baseline = kept * kicks @ kept.T, summed * steps @ summed.T
     return noise * gain * kept @ influx, noise**2 * calcium, noise**2 * baseline, noise
 
@@ -32,8 +40,8 @@ def sizes_of(state):
     return np.append(0, state.amplitudes)[state.spikes]
 
 
-def row_log_likelihood(model, traits, sizes, trace):
-    mean, calcium, baseline, noise = moments(model, traits, sizes)
+def row_log_likelihood(model, traits, sizes, row):
+    trace, (mean, calcium, baseline, noise) = model.traces[row], moments(model, traits, sizes, row)
     seen = ~np.isnan(trace)
     covariance = (calcium + baseline + noise**2 * np.eye(len(trace)))[np.ix_(seen, seen)]
     residual = (trace - mean)[seen]
@@ -43,15 +51,15 @@ def row_log_likelihood(model, traits, sizes, trace):
 
 def log_likelihood(model, state):
     rows = [
-        row_log_likelihood(model, state.traits[:, row // model.pieces], sizes, model.traces[row])
+        row_log_likelihood(model, state.traits[:, row // model.pieces], sizes, row)
         for row, sizes in enumerate(sizes_of(state))
     ]
     return np.reshape(rows, (-1, model.pieces)).sum(axis=1)
 
 
-def path_posterior(model, traits, sizes, trace):
-    """The mean and covariance of one row's calcium, followed by its baseline."""
-    mean, calcium, baseline, noise = moments(model, traits, sizes)
+def path_posterior(model, traits, sizes):
+    """The mean and covariance of row 0's calcium, followed by its baseline."""
+    trace, (mean, calcium, baseline, noise) = model.traces[0], moments(model, traits, sizes, 0)
     frames, seen = len(trace), ~np.isnan(trace)
     prior = np.block([[calcium, 0 * calcium], [0 * calcium, baseline]])
     design = np.hstack([np.eye(frames)] * 2)[seen]
@@ -66,7 +74,7 @@ def spike_posterior(model, state, chances):
     trains = np.array(list(itertools.product(range(len(state.weights) + 1), repeat=len(chances))))
     priors = np.where(trains > 0, chances * np.append(0, state.weights)[trains], 1 - chances)
     logs = np.log(priors).sum(axis=1) + [
-        row_log_likelihood(model, state.traits[:, 0], sizes, model.traces[0])
+        row_log_likelihood(model, state.traits[:, 0], sizes, 0)
         for sizes in np.append(0, state.amplitudes)[trains]
     ]
     weights = np.exp(logs - logs.max())
@@ -182,11 +190,14 @@ def with_new_traces(model, state, rng):
     decay, rise = np.exp(-1 / decay), np.exp(-1 / rise)
     influx = calcium = baseline = 0
     traces = np.empty(model.traces.shape)
+    sds = np.sqrt(
+        [step_variances(model, row, state_noise[row], drift[row]) for row in range(len(traces))]
+    )
     for t, size in enumerate(sizes_of(state).T):
         kick, step, error = rng.standard_normal((3, len(size)))
         influx = rise * influx + (1 - rise) * gain * size
-        calcium = decay * calcium + influx + (state_noise if t else model.start_sd) * kick
-        baseline = baseline + (drift if t else model.baseline_sd) * step
+        calcium = decay * calcium + influx + sds[:, 0, t] * kick
+        baseline = baseline + sds[:, 1, t] * step
         traces[:, t] = noise * (baseline + calcium + error)
     return replace(model, traces=np.where(np.isnan(model.traces), np.nan, traces))
 

@@ -1,5 +1,7 @@
 """Small calcium models, in which every prior is free and every part matters."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from cytobayes.kernels import CalciumModel
@@ -24,6 +26,9 @@ def small_model(neurons=5, frames=7, *, ensembles=True, pieces=1, rng=None, **ch
         "stop": 0.3,
         "rate_priors": [(2, 8), (2, 5)],
     }
+    if frames > 1:
+        places = rng.integers([0, 1], traces.shape, (1 + traces.size // 20, 2))
+        fields["breaks"] = np.hstack([places, rng.uniform(0, 3, places.shape)])
     if ensembles:
         fields |= {
             "most_ensembles": 12,
@@ -32,6 +37,12 @@ def small_model(neurons=5, frames=7, *, ensembles=True, pieces=1, rng=None, **ch
             "basis": rng.normal(0, 0.6, (neurons, 2)),
         }
     return CalciumModel(traces, **fields | changes)
+
+
+def copied(model, copies):
+    """A model of one row, with that row many times over."""
+    breaks = [(row, *entry[1:]) for row in range(copies) for entry in model.breaks]
+    return replace(model, traces=np.repeat(model.traces, copies, 0), breaks=breaks or ())
 
 
 def draw_case(model, rng):

@@ -3,6 +3,9 @@ from typing import Any
 
 from cytobayes._arguments import Floats, Integers
 
+LEAST_RATE: float
+MOST_ATOMS: int
+
 class Sampler:
     def __init__(
         self,

@@ -4,11 +4,16 @@ import numpy as np
 
 from cytobayes._arguments import Floats
 
+VISIBLE = 3  # errors. A lower transient is too weak to make a spike sure.
+
 
 def call_spikes(
-    chances: Floats, activity: Floats, fdr: float, reach: int, least_size: float
+    chances: Floats, activity: Floats, fdr: float, reach: int, least_size: float, errors: Floats
 ) -> Floats:
-    """Each call's probability of a spike within `reach` frames, and 0 elsewhere."""
+    """Each call's probability of a spike within `reach` frames, and 0 elsewhere.
+
+    `errors` are the s.d. with which each neuron's trace measures the height of a lone transient.
+    """
     from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
     width = 2 * reach + 1
@@ -18,6 +23,9 @@ def call_spikes(
     nearby = nearby.clip(0, 1)
     peaks = chances == maximum_filter1d(chances, width)
     peaks[:, 1:] &= chances[:, 1:] > chances[:, :-1]  # a flat top is one peak
+    # Chances add up to a sure spike if they are rivals for one event, but not in a burst that the
+    # prior alone has put there.
+    peaks &= sizes > VISIBLE * errors[:, None] * nearby
     calls = _within_error_rate(np.where(peaks, nearby, chances), fdr)
     # Neuropil, motion and flaws of the model leave small events, of which it is wrongly sure.
     for row in np.flatnonzero(calls.any(axis=1)):

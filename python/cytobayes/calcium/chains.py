@@ -3,7 +3,7 @@
 import bisect
 from collections.abc import Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
-from contextlib import ExitStack, nullcontext
+from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
 
@@ -14,7 +14,7 @@ from cytobayes._arguments import Floats
 from cytobayes._checkpoint import Checkpoint
 from cytobayes._progress import SLICE_SECONDS, Progress
 from cytobayes._storage import storable
-from cytobayes._threads import one_blas_thread, resolve_threads
+from cytobayes._threads import resolve_threads
 from cytobayes.calcium.budget import THINNING, Budget
 from cytobayes.calcium.diagnostics import Diagnostics, diagnose
 from cytobayes.calcium.problem import Problem
@@ -125,8 +125,7 @@ class Runner:
 
     def _new_chains(self, window: int, indices: range, counted_from: int) -> list[Chain]:
         generators = (np.random.default_rng([self.checkpoint.seed, window, i]) for i in indices)
-        with one_blas_thread() if self._models[window]["most_ensembles"] else nullcontext():
-            starts = [first_state(self.problems[window], rng) for rng in generators]
+        starts = (first_state(self.problems[window], rng) for rng in generators)
         return [Chain(start.checked(), counted_from) for start in starts]
 
     def _reach_next_look(self, pool: Executor, windows: list[int]) -> None:

@@ -27,7 +27,7 @@ def ensemble_summaries(spikes: Deconvolution, run: Run, threads: int) -> dict[st
         real = sorted(beyond_chance(signals, groups, spikes.priors.chance_margin, spikes.seed))
     members = partitions.keeping(groups, real)
     draws = partitions.evenly(draws, DRAWS_FOR_SIMILARITY)
-    draws = partitions.without_strays(draws, members >= 0 if spikes.priors.chance_margin else True)
+    draws = partitions.without_strays(draws, (members >= 0) | (spikes.priors.chance_margin == 0))
 
     together = similarity(draws, threads=threads)
     if not usable.all():

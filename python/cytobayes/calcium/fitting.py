@@ -5,19 +5,18 @@ from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from typing import Any, cast
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from cytobayes import _core
-from cytobayes._arguments import FilePath, Floats, check_executor
+from cytobayes._arguments import FilePath, check_executor
 from cytobayes._checkpoint import Checkpoint, run_resumably
 from cytobayes._progress import Progress
 from cytobayes._threads import resolve_threads
 from cytobayes.calcium.budget import Budget
 from cytobayes.calcium.chains import Run, Runner
 from cytobayes.calcium.ensembles import ensemble_summaries, join_windows
-from cytobayes.calcium.glitches import without_glitches
 from cytobayes.calcium.inputs import Data, Windows, check_data, check_size, frame_ranges
+from cytobayes.calcium.mending import Mended
 from cytobayes.calcium.priors import Priors, resolve_priors
 from cytobayes.calcium.problem import Problem, make_problem
 from cytobayes.calcium.recording import Recording
@@ -138,15 +137,13 @@ class _Analysis:
         check_size(len(data.traces), self.ranges, self.budget.chains, self.kind != "spikes")
 
         def compute(checkpoint: Checkpoint) -> Deconvolution | WindowedFit:
-            from_data = isinstance(self.priors.scale, str)
-            traces = without_glitches(data.traces) if from_data else data.traces
-            problems = [self._problem(traces, *frames) for frames in self.ranges]
+            mended = Mended.of(data.traces, data.rate_hz, self.priors)
+            windows = [mended.window(*frames) for frames in self.ranges]
+            problems = [self._problem(window) for window in windows]
             with Progress(progress) as bar:
                 runs = Runner(problems, self.budget, checkpoint, threads, executor, bar).run()
-            spikes = [
-                self._spikes(traces, slice(*frames), problem, run, checkpoint.seed)
-                for frames, problem, run in zip(self.ranges, problems, runs, strict=True)
-            ]
+            finished = zip(windows, problems, runs, strict=True)
+            spikes = [self._spikes(*each, checkpoint.seed) for each in finished]
             if self.kind == "spikes":
                 return spikes[0]
             places: dict[str, Any] = {"locations": data.locations, "proximity": data.proximity}
@@ -160,37 +157,35 @@ class _Analysis:
         inputs |= {**vars(self.budget), "cut": self.cut}
         return run_resumably(path, inputs, seed, compute)
 
-    def _problem(self, traces: Floats, start: int, stop: int) -> Problem:
+    def _problem(self, window: Mended) -> Problem:
         data, ensembles = self.data, self.kind != "spikes"
         try:
             return make_problem(
-                traces[:, start:stop],
+                window.traces,
                 data.locations,
                 data.proximity,
                 data.rate_hz,
                 self.priors,
                 ensembles=ensembles,
                 cut=self.cut,
+                breaks=window.breaks,
             )
         except ValueError as fault:
             if self.kind == "windows":
-                raise ValueError(f"in frames {start} to {stop - 1}, {fault}") from None
+                first, last = window.first_frame, window.first_frame + window.traces.shape[1] - 1
+                raise ValueError(f"in frames {first} to {last}, {fault}") from None
             raise
 
-    def _spikes(
-        self, traces: Floats, frames: slice, problem: Problem, run: Run, seed: int
-    ) -> Deconvolution:
-        data, traces = self.data, traces[:, frames]
+    def _spikes(self, window: Mended, problem: Problem, run: Run, seed: int) -> Deconvolution:
+        data, traces = self.data, window.used
         found = spike_summaries(problem, run, traces, data.rate_hz, self.priors.latency_s)
-        found["traits"]["glitches"] = (np.isnan(traces) ^ np.isnan(data.traces[:, frames])).sum(
-            axis=1
-        )
+        found["traits"] |= window.counts()
         return Deconvolution(
             **found,
             traces=traces,
             rate_hz=data.rate_hz,
             names=data.names,
-            first_frame=frames.start,
+            first_frame=window.first_frame,
             priors=self.priors,
             budget=self.budget,
             seed=seed,

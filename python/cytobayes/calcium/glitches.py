@@ -4,40 +4,58 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cytobayes._arguments import Floats
-from cytobayes.calcium.scaling import RESTING, in_noise_units
+from cytobayes.calcium.levels import RESTING, noise
 
 LEAST_DEPTH = 6  # in units of the noise
 RECOVERY = 0.9  # the share of the depth that one frame must make up, as no calcium could
+BRIEF = 5  # frames. A longer dip is a blank only if it has lost its noise.
+MOST_BLANK = 0.8  # of a trace
 RECENT = 100  # frames
 FEWEST_FOR_FIELD = 4  # neurons, to tell what befell the whole field of view
 MOST_TOWERING = 3  # frames of one trace
 FLASHED = 0.8  # the share of neurons that a flash reaches
 
 
-def without_glitches(traces: Floats) -> Floats:
-    """A copy with NaN where a trace leaps far from its level, stays flat, and leaps back."""
-    levels = in_noise_units(traces)
-    glitches = np.zeros(traces.shape, bool)
+def blanks(traces: Floats) -> NDArray[np.bool_]:
+    """Frames of nearly one value, far below all others. So many could be mistaken for the rest."""
+    found, ordered = np.zeros(traces.shape, bool), np.sort(traces)
+    gaps = np.nan_to_num(np.diff(ordered[:, : max(int(MOST_BLANK * traces.shape[1]), 2)]))
+    last = gaps.argmax(axis=1)
+    for row in np.flatnonzero(last >= BRIEF):
+        top, gap = ordered[row, last[row]], gaps[row, last[row]]
+        if gap > (reach := 2 * (top - ordered[row, 0])):
+            others = traces[[row]][:, traces[row] > top]
+            if others.size > BRIEF and reach < LEAST_DEPTH * noise(others).item() < gap:
+                found[row] = traces[row] <= top
+    return found
+
+
+def glitches(levels: Floats, lasting: int) -> NDArray[np.bool_]:
+    """Where a trace leaps far from its level, stays flat, and soon leaps back.
+
+    `levels` are in units of the noise. A leap that lasts is a step in the baseline instead.
+    """
+    found = np.zeros(levels.shape, bool)
     for row in np.flatnonzero((levels < -LEAST_DEPTH).any(axis=1)):
-        glitches[row] = _dips(levels[row])
+        found[row] = _dips(levels[row], BRIEF)
     # In one trace, a flash could be a quick transient, unless it towers over all the others.
     ordinary = _highest(levels, min(MOST_TOWERING, levels.shape[1] - 1)).clip(LEAST_DEPTH)
     towering = levels > 2 * ordinary
     for row in np.flatnonzero(towering.any(axis=1)):
-        glitches[row] |= _dips(-levels[row]) & towering[row]
+        found[row] |= _dips(-levels[row], lasting) & towering[row]
     levels = levels[~np.isnan(levels).all(axis=1)]
     if len(levels) >= FEWEST_FOR_FIELD:
         rank = int((1 - FLASHED) * len(levels))
-        flashes = _dips(-np.partition(levels, rank, axis=0)[rank])
-        glitches[:, flashes | (glitches.sum(axis=0) > len(levels) / 2)] = True
-    return np.where(glitches, np.nan, traces)
+        flashes = _dips(-np.partition(levels, rank, axis=0)[rank], lasting)
+        found[:, flashes | (found.sum(axis=0) > len(levels) / 2)] = True
+    return found
 
 
 def _highest(levels: Floats, skipped: int) -> Floats:
     return -np.partition(-levels, skipped, axis=1)[:, [skipped]]
 
 
-def _dips(levels: Floats) -> NDArray[np.bool_]:
+def _dips(levels: Floats, longest: int) -> NDArray[np.bool_]:
     """Marks each flat stretch far below 0 that begins and ends abruptly."""
     dips, frames = np.zeros(levels.shape, bool), np.flatnonzero(~np.isnan(levels))
     padded, end = np.concatenate([[0, 0], levels[frames], [0]]), 0
@@ -53,6 +71,6 @@ def _dips(levels: Floats) -> NDArray[np.bool_]:
         end = start + 1
         while end + 1 < padded.size and abs(padded[end] - floor) < depth / 3:
             end += 1
-        if padded[end] > floor + RECOVERY * depth:
+        if end - start <= longest and padded[end] > floor + RECOVERY * depth:
             dips[frames[start - 2 : end - 2]], padded[start:end] = True, before
     return dips

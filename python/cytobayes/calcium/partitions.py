@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import NDArray
 
 from cytobayes._arguments import Floats, Integers
 
@@ -40,7 +40,7 @@ def numbered_alone(labels: Integers) -> Integers:
     return np.where(labels < 0, labels.max() + np.cumsum(labels < 0), labels)
 
 
-def without_strays(draws: Integers, belonging: ArrayLike) -> Integers:
+def without_strays(draws: Integers, belonging: NDArray[np.bool_]) -> Integers:
     """With -1 for lone neurons, and for groups in which most neurons are not `belonging`."""
     groups = draws + (draws.max() + 1) * np.arange(len(draws))[:, None]
     sizes = np.bincount(groups.ravel())

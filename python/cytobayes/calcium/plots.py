@@ -10,6 +10,7 @@ from matplotlib.colors import to_rgb
 
 from cytobayes._arguments import Floats, Integers, whole_number
 from cytobayes._plotting import COLOURS, GREY, axes, literal
+from cytobayes.calcium.levels import extremes
 from cytobayes.calcium.results import FALSE_DISCOVERY_RATE, Deconvolution, EnsembleFit, WindowedFit
 
 Fit = TypeVar("Fit")
@@ -81,8 +82,7 @@ def locations(fit: EnsembleFit, ax: Axes | None = None) -> Axes:
     ax = axes(ax, (6, 5))
     x, y = np.column_stack([fit.locations, np.zeros(len(fit.names))]).T[:2]
     size = np.clip(4000 / len(x), 5, 40)
-    alone = (fit.clusters >= 0) & ~np.isin(fit.clusters, fit.ensembles)
-    ax.scatter(x[alone], y[alone], size, GREY, lw=0, alpha=0.6)
+    ax.scatter(x[fit.alone], y[fit.alone], size, GREY, lw=0, alpha=0.6)
     for rank, label in enumerate(_by_size(fit)):
         inside = fit.clusters == label
         ax.scatter(
@@ -180,7 +180,7 @@ def _chosen(fit: Deconvolution, neurons: Sequence[int | str] | None) -> list[int
 
 
 def _extent(traces: Floats) -> tuple[Floats, Floats]:
-    low, high = (extreme.reduce(traces, axis=-1, keepdims=True) for extreme in (np.fmin, np.fmax))
+    low, high = extremes(traces)
     return low, np.where(high > low, high - low, 1)
 
 

@@ -9,7 +9,7 @@ from typing import Any, Self, TypeAlias
 
 from cytobayes._arguments import number, whole_number
 from cytobayes._storage import storable
-from cytobayes.kernels.calcium_model import MOST_ATOMS, MOST_ENSEMBLES
+from cytobayes.kernels.calcium_model import MOST_ATOMS, MOST_ENSEMBLES, MOST_JUMP
 
 Prior: TypeAlias = float | tuple[float, float]
 
@@ -102,7 +102,7 @@ class Priors:
         if self.spatial_length is not None:
             number("spatial_length", self.spatial_length, above=0)
         for name in ("start_sd", "baseline_sd"):
-            number(name, getattr(self, name), least=0, most=300)
+            number(name, getattr(self, name), least=0, most=MOST_JUMP)
         for name in ("amplitude_shape", "amplitude_concentration"):
             number(name, getattr(self, name), least=0.1, most=1e6)
         number("chance_margin", self.chance_margin, least=0, most=100)
@@ -124,6 +124,11 @@ class Priors:
         plain |= {"scale": "shared", "rise_s": 0, "latency_s": 0, "drift": 0, "common_sd": 0}
         plain |= {"stick": 0, "spatial_sd": 1, "chance_margin": 0, "shot_noise": False}
         return cls(**plain | changes)
+
+    @property
+    def adapts(self) -> bool:
+        """Whether the traces are measured and mended before the priors apply."""
+        return isinstance(self.scale, str)
 
     def normal(self, name: str, unit: float = 1.0) -> tuple[float, float]:
         """A prior as the mean and s.d. of a normal: of log(value * unit), unless it is normal."""

@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cytobayes._arguments import Floats
+from cytobayes.calcium.breaks import NO_BREAKS, breaks_within
+from cytobayes.calcium.levels import extremes
 from cytobayes.calcium.priors import TIME_KERNELS, Priors
 from cytobayes.calcium.scaling import Scaling
 from cytobayes.calcium.space import spatial_basis
@@ -35,13 +37,20 @@ class Pieces:
     def _stride(self) -> int:
         return math.ceil((self.frames - 2 * self.margin) / self.count)
 
-    def cut(self, traces: Floats) -> Floats:
+    @property
+    def _spans(self) -> list[tuple[int, int]]:
         length = self._stride + 2 * self.margin
-        starts = self._stride * np.arange(self.count)
-        padding = (0, 0), (0, starts[-1] + length - self.frames)
+        return [(k * self._stride, k * self._stride + length) for k in range(self.count)]
+
+    def cut(self, traces: Floats) -> Floats:
+        padding = (0, 0), (0, self._spans[-1][1] - self.frames)
         padded = np.pad(traces, padding, constant_values=np.nan)
-        pieces = [padded[:, start : start + length] for start in starts]
-        return np.stack(pieces, axis=1).reshape(-1, length)
+        pieces = [padded[:, start:stop] for start, stop in self._spans]
+        return np.stack(pieces, axis=1).reshape(-1, pieces[0].shape[1])
+
+    def cut_breaks(self, breaks: Floats) -> Floats:
+        by_piece = enumerate(breaks_within(breaks, *span) for span in self._spans)
+        return np.vstack([own * [self.count, 1, 1, 1] + [k, 0, 0, 0] for k, own in by_piece])
 
     def join(self, rows: Floats) -> Floats:
         """Each frame from the piece in which it is farthest from a cut."""
@@ -76,14 +85,17 @@ def make_problem(
     *,
     ensembles: bool,
     cut: bool = False,
+    breaks: Floats = NO_BREAKS,
 ) -> Problem:
-    lowest, highest = np.fmin.reduce(traces, axis=1), np.fmax.reduce(traces, axis=1)
+    lowest, highest = np.squeeze(extremes(traces), axis=2)
     usable = lowest < highest
     status = np.where(usable, "ok", np.where(np.isnan(lowest), "empty", "constant")).tolist()
     if not usable.any():
         raise ValueError("traces has no neuron that varies: each is constant or missing")
-    scaling = Scaling.of(traces[usable], priors)
-    scaled = scaling.apply(traces[usable])
+    traces, breaks = traces[usable], breaks[usable[breaks[:, 0].astype(int)]]
+    breaks[:, 0] = np.flatnonzero(usable).searchsorted(breaks[:, 0])
+    scaling = Scaling.of(traces, priors)
+    scaled = scaling.apply(traces)
     neurons, frames = scaled.shape
     pieces = Pieces.for_lanes(neurons, frames, rate_hz) if cut else Pieces(1, frames, 0)
     # Smoothing makes one spike look like a short burst, so there bursts get no higher rate.
@@ -91,6 +103,7 @@ def make_problem(
     model: dict[str, Any] = {
         "traces": pieces.cut(scaled),
         "pieces": pieces.count,
+        "breaks": pieces.cut_breaks(breaks),
         "centre_priors": [
             priors.normal("noise"),
             priors.normal("gain"),

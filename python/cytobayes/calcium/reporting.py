@@ -114,6 +114,8 @@ def _methods(fits: list[Any]) -> list[Block]:
         "a spike and decays exponentially, plus Gaussian noise (Vogelstein et al. 2010). Spike "
         "amplitudes followed a Dirichlet process on a Gamma base. "
     )
+    if any(each.traits["breaks"].any() for each in fits):
+        text += "The baseline was free to jump where a trace fell abruptly or rose for good. "
     if np.nansum(fit.traits["shot_noise"]):
         text += "Noise that grew with the fluorescence was first evened out by a square root. "
     if isinstance(fit, EnsembleFit):

@@ -25,6 +25,11 @@ if TYPE_CHECKING:
 BAND = 0.9  # the posterior probability within a firing curve's band
 FALSE_DISCOVERY_RATE, TOLERANCE_S, LEAST_SIZE = 0.05, 0.06, 0.5
 _LISTED = 12  # rows in a printed table
+_REMEDIES = {
+    "glitches": "Blank, flashed or saturated frames were left out of",
+    "clipped": "Frames clipped at a floor were filled with noise in",
+    "breaks": "The baseline was free to jump at some frames of",
+}
 
 
 class _Reportable(Result):
@@ -94,6 +99,7 @@ class Deconvolution(_Reportable):
             number("fdr", fdr, least=0, most=1),
             math.ceil(number("tolerance_s", tolerance_s, least=0, most=10) * self.rate_hz),
             number("least_size", least_size, least=0, most=1),
+            self.traits["noise"] * np.sqrt(-np.expm1(-2 / (self.traits["decay_s"] * self.rate_hz))),
         )
 
     def to_pandas(self) -> "pd.DataFrame":
@@ -145,18 +151,21 @@ class Deconvolution(_Reportable):
         }
 
     def _opening(self) -> str:
-        neurons, frames = self.traces.shape
+        (neurons, frames), calls = self.traces.shape, self.spikes().sum()
         text = (
             f"{counted(neurons, 'neuron')} over {frames:,} frames at {self.rate_hz:.4g} Hz: about "
             f"{self._seen_chances().sum(dtype=float):,.0f} spike events, and "
-            f"{self.spikes().sum():,} calls at a false discovery rate of "
+            f"{calls:,} calls at a false discovery rate of "
             f"{FALSE_DISCOVERY_RATE:.0%}."
         )
+        if not calls:
+            text += " No event stands out from the noise, so that count may be only the prior's."
         if smoothed := int(np.sum(self.traits["frame_step"] > 1)):
             text += f" Frames were skipped in {counted(smoothed, 'trace')} with smoothed noise."
-        if (glitches := self.traits["glitches"]).any():
-            traces, most = counted(int(np.sum(glitches > 0)), "trace"), int(glitches.max())
-            text += f" Blank frames or flashes were left out of {traces}, at most {most} in each."
+        for fault, remedy in _REMEDIES.items():
+            if (counts := self.traits[fault]).any():
+                traces = counted(int(np.sum(counts > 0)), "trace")
+                text += f" {remedy} {traces}, at most {counts.max():,} in each."
         for reason in ("constant", "empty"):
             if left := [n for n, s in zip(self.names, self.status, strict=True) if s == reason]:
                 text += f" Left out as {reason}: {listing(left, 5)}."
@@ -189,13 +198,14 @@ class EnsembleFit(Deconvolution):
         """The labels that neurons share, in the order of the arrays over ensembles."""
         return np.flatnonzero(np.bincount(self.clusters[self.clusters >= 0]) > 1)
 
+    @property
+    def alone(self) -> NDArray[np.bool_]:
+        """(neurons,): whether each was fitted, but is in no ensemble."""
+        return (self.clusters >= 0) & ~np.isin(self.clusters, self.ensembles)
+
     def _columns(self) -> dict[str, Any]:
         places = {} if self.locations is None else dict(zip("xyz", self.locations.T, strict=False))
-        membership = {
-            "ensemble": self.clusters,
-            "alone": ~np.isin(self.clusters, self.ensembles),
-            "confidence": self.confidence,
-        }
+        membership = {"ensemble": self.clusters, "alone": self.alone, "confidence": self.confidence}
         return {"neuron": self.names, **membership, **places} | super()._columns()
 
     def _ensemble_table(self) -> Block:
@@ -215,7 +225,7 @@ class EnsembleFit(Deconvolution):
         low, high = np.searchsorted(np.cumsum(self.ensemble_count), [0.05, 0.95])
         span = low if low == high else f"{low} to {high}"
         text = f"The best partition has {counted(self.ensembles.size, 'ensemble')}"
-        if alone := np.sum((self.clusters >= 0) & ~np.isin(self.clusters, self.ensembles)).item():
+        if alone := int(self.alone.sum()):
             text += f", and leaves {counted(alone, 'neuron')} alone as unlike the rest or unsure"
         return f"{text}. The 90% interval for the number of ensembles is {span}."
 

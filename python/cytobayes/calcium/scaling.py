@@ -1,6 +1,5 @@
 """Puts each trace on the sampler's scale: at rest near 0, with even, independent noise near 1."""
 
-import math
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -8,15 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cytobayes._arguments import Floats, Integers
+from cytobayes.calcium.levels import RESTING, noise, packed, parts, quantile, total
 from cytobayes.calcium.priors import Priors
 
 MOST_FRAME_STEP = 4
-RESTING = 0.2  # the quantile of a trace that is taken for its level at rest
-CLIPPED = 0.05  # a trace with this share of its frames at its minimum has been clipped
-MOST_STRETCHES, SHORTEST_STRETCH = 8, 1000  # in which that level is followed as it bleaches
-VALUES_AT_ONCE = 200_000  # so that temporary arrays stay small
-
-_MEDIAN_STEP = 0.6745 * math.sqrt(2)  # between successive frames of unit white noise
+LEAST_KEPT = 0.33  # of a peak, three frames later, for shot noise to be measured
+MOST_STRETCHES, SHORTEST_STRETCH = 8, 1000  # in which the level at rest is followed as it bleaches
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,9 +27,8 @@ class Scaling:
 
     @classmethod
     def of(cls, traces: Floats, priors: Priors) -> Self:
-        from_data = isinstance(priors.scale, str)
-        may_even = from_data and priors.shot_noise
-        found = [_measure(part, from_data, may_even) for part in _parts(traces)]
+        may_even = priors.adapts and priors.shot_noise
+        found = [_measure(part, priors.adapts, may_even) for part in parts(traces)]
         steps, offsets, scales, rests, growths = map(np.concatenate, zip(*found, strict=True))
         if priors.scale == "shared":
             scales[:] = max(np.median(scales), scales.max() / 100)
@@ -68,40 +63,17 @@ class Scaling:
         return np.asarray((traces - _over_frames(self.rests, traces.shape[1])).clip(0))
 
 
-def in_noise_units(traces: Floats) -> Floats:
-    """Heights above rest. A constant trace gives NaN."""
-    with np.errstate(invalid="ignore", divide="ignore"):
-        parts = [(part - _quantile(part, RESTING)) / _noise(part) for part in _parts(traces)]
-    return np.concatenate(parts, dtype=np.float32)
-
-
-def _parts(traces: Floats) -> list[Floats]:
-    return np.array_split(traces, min(math.ceil(traces.size / VALUES_AT_ONCE), len(traces)))
-
-
 def _measure(traces: Floats, may_thin: bool, may_even: bool) -> tuple[Any, ...]:
     steps = _frame_steps(traces) if may_thin else np.ones((len(traces), 1), int)
     traces = _thinned(traces, steps)
-    offsets, scales = _quantile(traces, RESTING), _noise(traces)
+    offsets, scales = quantile(traces, RESTING), noise(traces)
     frames = traces.shape[1]
     stretches = np.array_split(traces, min(max(frames // SHORTEST_STRETCH, 1), MOST_STRETCHES), 1)
-    rests = np.hstack([_quantile(stretch, RESTING) for stretch in stretches])
+    rests = np.hstack([quantile(stretch, RESTING) for stretch in stretches])
     rests, growths = np.where(np.isnan(rests), offsets, rests), np.zeros_like(scales)
     if may_even and frames >= 50:
-        growths = _noise_growths(_packed(traces - _over_frames(rests, frames)) / scales) / scales
-        # Clipping at a floor hides the noise at rest, which would then seem to grow.
-        growths *= _quantile(traces, CLIPPED) > _quantile(traces, 0)
+        growths = _noise_growths(packed(traces - _over_frames(rests, frames)) / scales) / scales
     return steps, offsets, scales, rests, growths
-
-
-def _noise(traces: Floats) -> Floats:
-    """From the jumps between frames, most of which are 0 in coarse counts or a clean trace."""
-    jumps = np.abs(np.diff(_packed(traces)))
-    span = (np.fmax.reduce(traces, axis=1) - np.fmin.reduce(traces, axis=1))[:, None]
-    floors = np.maximum(
-        np.nansum(jumps, axis=1, keepdims=True) / _total(jumps >= 0).clip(1) / 4, span / 1000
-    )
-    return np.asarray(np.maximum(_quantile(jumps, 0.5) / _MEDIAN_STEP, floors))
 
 
 def _frame_steps(traces: Floats) -> Integers:
@@ -109,7 +81,7 @@ def _frame_steps(traces: Floats) -> Integers:
 
     A smoothed or interpolated trace would have its noise taken for spikes. Its second differences
     are small beside its first: the ratio is 1.73 for white noise, and 1.41 for a random walk. They
-    are small in a noiseless decay too, but that seldom bends downwards.
+    are small in a clean decay too, but that seldom bends downwards, or else zigzags with its noise.
     """
     steps = np.ones((len(traces), 1), int)
     for step in range(1, MOST_FRAME_STEP):
@@ -117,9 +89,10 @@ def _frame_steps(traces: Floats) -> Integers:
         second = np.diff(first)
         if second.size == 0 or (steps < step).all():
             break
-        seen = _total(~np.isnan(second))
-        wiggles = _total(second < 0) >= 0.4 * seen
-        smooth = _quantile(np.abs(second), 0.75) < 1.15 * _quantile(np.abs(first), 0.75)
+        seen = total(~np.isnan(second))
+        zigzags = total(np.diff(np.sign(second)) ** 2 == 4)  # 73% of white noise's
+        wiggles = (total(second < 0) >= 0.4 * seen) & (zigzags < 0.6 * seen)
+        smooth = quantile(np.abs(second), 0.75) < 1.15 * quantile(np.abs(first), 0.75)
         steps += (steps == step) & (seen >= 100) & wiggles & smooth
     return steps
 
@@ -131,9 +104,9 @@ def _noise_growths(traces: Floats) -> Floats:
     """
     before, now, after = traces[:, :-2], traces[:, 1:-1], traces[:, 2:]
     levels, falls = ((before + now + after) / 3).clip(0), before - after
-    high = levels > _quantile(levels, 0.9)
+    high = levels > quantile(levels, 0.9)
     # Only a fall about as fast as the calcium's own is free of spikes, which would pass for noise.
-    rates = _quantile(np.divide(falls, levels, np.full_like(falls, np.nan), where=high), 0.6)
+    rates = quantile(np.divide(falls, levels, np.full_like(falls, np.nan), where=high), 0.6)
     used = falls > rates.clip(0) * levels
     bends = before - 2 * now + after - rates**2 / 4 * levels  # less the decay's own
     levels, squares = np.where(used, levels, 0), np.where(used, bends**2 / 6, 0)
@@ -141,25 +114,25 @@ def _noise_growths(traces: Floats) -> Floats:
     for _ in range(6):  # Gamma regression, with outliers cut off
         expected = at_rest + slope * levels
         weights, cut = used / expected**2, np.minimum(squares, 4 * expected)
-        total = _total(weights) + 1e-30
-        centre, mean = _total(weights * levels) / total, _total(weights * cut) / total
-        spread = _total(weights * (levels - centre) ** 2) + 1e-30
-        slope = (_total(weights * (levels - centre) * cut) / spread).clip(0)
+        weight = total(weights) + 1e-30
+        centre, mean = total(weights * levels) / weight, total(weights * cut) / weight
+        spread = total(weights * (levels - centre) ** 2) + 1e-30
+        slope = (total(weights * (levels - centre) * cut) / spread).clip(0)
         at_rest = (mean - slope * centre).clip(0.1)
     squared_z = slope**2 * spread / 2
-    return np.asarray(slope / at_rest * (1 - 4 / squared_z.clip(4)))
+    return np.asarray(slope / at_rest * (1 - 4 / squared_z.clip(4)) * _decays_slowly(traces))
+
+
+def _decays_slowly(traces: Floats) -> NDArray[np.bool_]:
+    """A transient that is over in a few frames cannot be told from noise that has grown."""
+    now, later = traces[:, :-4], (traces[:, 2:-2] + traces[:, 3:-1] + traces[:, 4:]) / 3
+    peaks = now > quantile(now, 0.98).clip(0)
+    return quantile(np.divide(later, now, np.full_like(now, np.nan), where=peaks), 0.3) > LEAST_KEPT
 
 
 def _thinned(traces: Floats, steps: Integers) -> Floats:
     skipped = np.arange(traces.shape[1]) % steps > 0 if steps.max() > 1 else False
     return np.where(skipped, np.nan, traces)
-
-
-def _packed(traces: Floats) -> Floats:
-    """With the gaps moved to the end."""
-    if not (missing := np.isnan(traces)).any():
-        return traces
-    return np.take_along_axis(traces, missing.argsort(axis=1, kind="stable"), axis=1)
 
 
 def _over_frames(knots: Floats, frames: int) -> Floats:
@@ -168,13 +141,3 @@ def _over_frames(knots: Floats, frames: int) -> Floats:
         return knots
     middles = (np.arange(count) + 0.5) * frames / count
     return np.array([np.interp(np.arange(frames), middles, row) for row in knots])
-
-
-def _total(values: NDArray[Any]) -> Floats:
-    return np.asarray(values.sum(axis=1, keepdims=True))
-
-
-def _quantile(values: Floats, share: float) -> Floats:
-    """Of each row, without its NaN. `np.nanquantile` would loop over the rows in Python."""
-    places = (share * _total(~np.isnan(values))).astype(int)
-    return np.take_along_axis(np.sort(values), places, axis=1)

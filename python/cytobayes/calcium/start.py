@@ -5,11 +5,14 @@ from typing import Any
 import numpy as np
 
 from cytobayes._arguments import Floats, Integers
+from cytobayes._threads import one_blas_thread
+from cytobayes.calcium.levels import quantile
 from cytobayes.calcium.problem import Problem
 from cytobayes.calcium.rises import rises
-from cytobayes.kernels.calcium_model import HYPERS, TRAITS, CalciumState
+from cytobayes.kernels.calcium_model import HYPERS, TRAITS, CalciumModel, CalciumState
 
 FIRST_ENSEMBLES = 16  # merging is easier than splitting, so chains start with too many
+CLEAREST_START = 8  # a trace's peaks, in units of the noise that a chain starts with
 _ROUNDS = 16
 # In prior s.d. A chain sheds spikes more slowly than it gains them, and extra ones prop up a fast
 # decay or a low gain. State noise keeps the first spikes few, and a slow rise would hide bursts.
@@ -29,9 +32,12 @@ def first_state(problem: Problem, rng: np.random.Generator) -> CalciumState:
     centres, spreads = scattered(model.centre_priors), scattered(model.spread_priors)
     decay = np.exp(centres[TRAITS.index("decay")])
     centres += np.transpose(model.centre_priors)[1] * [_LEAN.get(trait, 0) for trait in TRAITS]
+    traits = np.repeat(centres[:, None], neurons, axis=1)
+    raised = _tempering(model)
+    traits[0], centres[0] = traits[0] + raised, centres[0] + raised.mean()
     state: dict[str, Any] = {
         "spikes": np.zeros((rows, frames), np.uint8),
-        "traits": np.repeat(centres[:, None], neurons, axis=1),
+        "traits": traits,
         "centres": centres,
         "spreads": spreads,
         "amplitudes": rng.gamma(shape, 1 / shape, problem.atoms).clip(1e-3),
@@ -43,7 +49,8 @@ def first_state(problem: Problem, rng: np.random.Generator) -> CalciumState:
         return CalciumState(**state, rates=rates, bursts=np.zeros((rows, frames)))
     hypers = scattered(model.hyper_priors)
     signals = rises(np.asarray(model.traces), np.exp(hypers[HYPERS.index("length")]), decay)
-    labels = _rough_labels(signals, min(FIRST_ENSEMBLES, model.most_ensembles, neurons), rng)
+    with one_blas_thread():
+        labels = _rough_labels(signals, min(FIRST_ENSEMBLES, model.most_ensembles, neurons), rng)
     sticks = labels.max() + 1
     return CalciumState(
         **state,
@@ -53,6 +60,21 @@ def first_state(problem: Problem, rng: np.random.Generator) -> CalciumState:
         common=np.full(frames, hypers[0]),
         hypers=hypers,
     )
+
+
+def _tempering(model: CalciumModel) -> Floats:
+    """How much higher each log noise starts, and stays for the first third of the warm-up.
+
+    In a very clean trace, a chain would build each slow rise from several spikes, and keep them.
+    """
+    neurons = len(np.asarray(model.traces)) // model.pieces
+    peaks = quantile(np.reshape(model.traces, (neurons, -1)), 0.99)[:, 0]
+    (_, freedom), (spread, _) = (
+        np.asarray(model.centre_priors)[0],
+        np.asarray(model.spread_priors)[0],
+    )
+    raised = np.log(np.fmax(peaks / CLEAREST_START, 1)) * (freedom > 0)
+    return np.asarray(raised if np.isfinite(spread) else np.median(raised), float)
 
 
 def _rough_labels(signals: Floats, count: int, rng: np.random.Generator) -> Integers:

@@ -6,12 +6,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from cytobayes import _core
 from cytobayes._arguments import number, real_array, whole_number
 
 TRAITS = ("noise", "gain", "decay", "rise", "state_noise", "drift")
 HYPERS = ("level", "common_sd", "ensemble_sd", "length", "spatial_sd")
-MOST_ENSEMBLES, MOST_ATOMS = 255, 32
-LEAST_RATE = 1e-7
+MOST_ENSEMBLES, MOST_ATOMS = 255, _core.calcium.MOST_ATOMS
+LEAST_RATE = _core.calcium.LEAST_RATE
+
+MOST_JUMP = 300  # the s.d. of a first frame or a break, past which floats lose the noise
 
 _LARGEST = 1e8  # squares and their sums must fit in float32
 
@@ -43,12 +46,17 @@ class CalciumModel:
     smoothness: int = 2  # 1, 2 or 3, for Matérn 1/2, 3/2 or 5/2
     stick_prior: ArrayLike = (0.0, 1.0)  # of a stick's mean over the field of view
     basis: ArrayLike = ()  # (neurons, rank): the proximity matrix is basis @ basis.T
+    breaks: ArrayLike = ()  # (count, 4): row, frame, and the s.d. of a jump in calcium and baseline
 
     def checked(self) -> dict[str, Any]:
         """The fields as the core takes them."""
         fields = dict(vars(self))
         fields["traces"] = _bounded("traces", self.traces, 2, missing=True, dtype=np.float32)
         fields["basis"] = _bounded("basis", self.basis, 2, 100)
+        fields["breaks"] = _bounded("breaks", self.breaks, 2)
+        real_array("a break's s.d.", fields["breaks"][:, 2:], least=0, most=MOST_JUMP)
+        if (fields["breaks"][:, :2] % 1).any():
+            raise ValueError("breaks must give rows and frames as whole numbers")
         fields["rate_priors"] = real_array(
             "rate_priors", self.rate_priors, ndim=2, least=1e-3, most=1e9
         )
@@ -56,7 +64,7 @@ class CalciumModel:
         for name in ("centre_priors", "spread_priors", "hyper_priors"):
             fields[name] = _logarithms(name, fields[name], 2)
         for name in ("start_sd", "baseline_sd"):
-            fields[name] = number(name, fields[name], least=0, most=300)
+            fields[name] = number(name, fields[name], least=0, most=MOST_JUMP)
         for name in ("amplitude_shape", "concentration"):
             fields[name] = number(name, fields[name], least=1e-3, most=1e9)
         for name in ("in_burst", "stop"):

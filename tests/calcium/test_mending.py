@@ -1,0 +1,176 @@
+<<<<<<< Updated upstream
+"""Blank frames and flashes are left out, and nothing else is."""
+
+import numpy as np
+import pytest
+
+from cytobayes import calcium
+from cytobayes.calcium.glitches import without_glitches
+from reference.calcium_scenes import QUICK, SCENE, correlation
+
+=======
+"""The faults of real recordings are mended, and nothing else is."""
+
+import numpy as np
+import pytest
+from scipy.signal import lfilter
+
+from cytobayes import calcium
+from cytobayes.calcium.mending import Mended
+from reference.calcium_scenes import QUICK, SCENE, correlation
+
+LONG = calcium.simulate(16, 900, noise=0.2, seed=1)
+FRAMES = np.arange(900)
+
+
+def mended(traces, rate_hz=10):
+    return Mended.of(traces, rate_hz, calcium.Priors())
+
+
+def assert_finds_the_spikes(found, spikes):
+    assert correlation(found.activity, spikes) > 0.87
+    assert found.spike_probability.sum() == pytest.approx(spikes.sum(), rel=0.12)
+
+>>>>>>> Stashed changes
+
+@pytest.mark.parametrize("frames", [[0], [100], [100, 101, 103, 200], range(100, 130), [298, 299]])
+@pytest.mark.parametrize("glitch", [lambda y: -15, lambda y: y + 30], ids=["blank", "flash"])
+def test_exactly_the_glitches_become_missing(frames, glitch):
+    traces, expected = SCENE.traces.copy(), SCENE.traces.copy()
+    traces[:, frames], expected[:, frames] = glitch(traces[:, frames]), np.nan
+    traces[3, 50] = expected[3, 50] = np.nan
+<<<<<<< Updated upstream
+    np.testing.assert_array_equal(without_glitches(traces), expected)
+=======
+    np.testing.assert_array_equal(mended(traces).traces, expected)
+
+
+@pytest.mark.parametrize("dark_noise", [0, 0.05])
+def test_a_blank_over_half_of_the_recording_becomes_missing(dark_noise):
+    blank = (FRAMES > 200) & (FRAMES < 700)
+    dark = np.random.default_rng(0).normal(-20, dark_noise, LONG.traces.shape)
+    found = mended(np.where(blank, dark, LONG.traces)).traces
+    np.testing.assert_array_equal(found, np.where(blank, np.nan, LONG.traces))
+>>>>>>> Stashed changes
+
+
+def test_a_flash_that_towers_over_one_trace_becomes_missing():
+    traces = SCENE.traces.copy()
+    traces[4, [100, 200]] += 30
+<<<<<<< Updated upstream
+    assert np.argwhere(np.isnan(without_glitches(traces))).tolist() == [[4, 100], [4, 200]]
+=======
+    assert np.argwhere(np.isnan(mended(traces).traces)).tolist() == [[4, 100], [4, 200]]
+>>>>>>> Stashed changes
+
+
+def test_a_blank_frame_leaves_the_fit_whole_and_is_reported():
+    traces = SCENE.traces.copy()
+    traces[:, 100] = -15
+    found = calcium.fit(traces, rate_hz=10, **QUICK)
+    assert correlation(found.activity, SCENE.spikes) > 0.8
+    assert found.ensembles.size == 3
+    assert "left out of 30 traces, at most 1 in each" in " ".join(str(found).split())
+    assert (traces[:, 100] == -15).all()
+
+
+<<<<<<< Updated upstream
+=======
+@pytest.mark.parametrize(
+    "baseline",
+    [
+        2.0 * (FRAMES > 450),
+        -20.0 * (FRAMES > 450),
+        np.random.default_rng(0).normal(0, 5, (16, 6))[:, FRAMES // 150],
+    ],
+    ids=["all up", "all down", "each its own"],
+)
+def test_the_baseline_follows_steps_and_no_frame_is_lost(baseline):
+    found = calcium.fit(LONG.traces + baseline, LONG.locations, rate_hz=10, **QUICK)
+    assert not np.isnan(found.traces).any()
+    assert_finds_the_spikes(found, LONG.spikes)
+    assert np.median(np.abs(found.baseline - baseline)) < 0.15
+    assert "free to jump" in " ".join(str(found).split())
+
+
+@pytest.mark.parametrize("height", [4, -4])
+def test_steps_are_followed_in_one_trace_that_is_cut_into_pieces(height):
+    scene = calcium.simulate(1, 3000, noise=0.15, seed=1)
+    trace = scene.traces + height * (np.arange(3000) // 700 % 2)
+    trace[:, 1395:1405] = np.nan
+    found = calcium.deconvolve(trace, rate_hz=10, **QUICK)
+    assert found.pieces > 1
+    assert_finds_the_spikes(found, scene.spikes)
+
+
+def test_a_step_near_the_end_of_a_window_is_followed_beside_a_constant_trace():
+    traces = LONG.traces + 5 * (FRAMES > 430)
+    traces[0] = 1
+    found = calcium.fit(traces, rate_hz=10, window=[(200, 450)], **QUICK).windows[0]
+    assert correlation(found.activity[1:], LONG.spikes[1:, 200:450]) > 0.87
+
+
+def test_calcium_may_jump_where_trials_were_joined():
+    scene = calcium.simulate(60, 900, noise=0.05, events_per_s=1, seed=1)
+    breaks = mended(scene.traces[:, FRAMES // 60 % 3 == 0]).breaks
+    frames, neurons = np.unique(breaks[breaks[:, 2] > 0, 1], return_counts=True)
+    assert frames[neurons == 60].tolist() == [60, 120, 180, 240]
+
+
+def test_a_long_bout_of_firing_is_not_taken_for_a_step():
+    rng = np.random.default_rng(0)
+    spikes = rng.random((16, 900)) < np.where(FRAMES // 200 % 2, 0.3, 0.01)
+    traces = lfilter([1], [1, -0.9], spikes) + rng.normal(0, 0.15, spikes.shape)
+    assert_finds_the_spikes(calcium.deconvolve(traces, rate_hz=10, **QUICK), spikes)
+
+
+@pytest.mark.parametrize("floor", [0, 0.2])
+def test_noise_clipped_at_a_floor_is_not_taken_for_spikes(floor):
+    traces = LONG.traces.clip(floor)
+    found = calcium.deconvolve(traces, rate_hz=10, **QUICK)
+    assert_finds_the_spikes(found, LONG.spikes)
+    assert np.median(found.traits["noise"]) == pytest.approx(0.2, rel=0.2)
+    np.testing.assert_array_equal(found.traces, traces)
+
+
+def test_saturated_frames_become_missing():
+    found = mended(LONG.traces.clip(max=2)).traces
+    np.testing.assert_array_equal(np.isnan(found), LONG.traces >= 2)
+
+
+@pytest.mark.parametrize("mean", [1, 20])
+def test_coarse_counts_are_neither_saturated_nor_clipped(mean):
+    counts = np.random.default_rng(0).poisson(mean, (16, 900)).astype(float)
+    assert np.mean(mended(counts).traces != counts) < 0.001
+
+
+>>>>>>> Stashed changes
+@pytest.mark.parametrize("decay_s", [0.08, 0.8])
+@pytest.mark.parametrize("noise", [0, 0.01, 0.3])
+def test_synchronous_spikes_and_bleaching_are_no_glitches(decay_s, noise):
+    (trace,) = calcium.simulate(1, 2000, noise=0, drift=0, decay_s=decay_s, seed=1).traces
+    traces = trace + np.linspace(3, 0, 2000) + np.random.default_rng(0).normal(0, noise, (8, 2000))
+<<<<<<< Updated upstream
+    assert not np.isnan(without_glitches(traces)).any()
+
+
+def test_real_recordings_have_no_glitches(real_data):
+    folder = real_data / "calcium"
+    recordings = [np.load(path)["dff"][None] for path in folder.glob("ground_truth/*.npz")]
+    recordings += [np.load(path)["traces"] for path in folder.glob("populations/*.npz")]
+    assert recordings
+    for traces in recordings:
+        assert np.isnan(without_glitches(traces.astype(float))).sum() == np.isnan(traces).sum()
+=======
+    np.testing.assert_array_equal(mended(traces).traces, traces)
+
+
+def test_real_recordings_have_no_glitches_and_few_breaks(real_data):
+    paths = [*real_data.glob("calcium/ground_truth/*.npz"), *real_data.glob("calcium/pop*/*.npz")]
+    assert paths
+    for file in map(np.load, paths):
+        traces = np.atleast_2d(file["dff" if "dff" in file else "traces"]).astype(float)
+        found = mended(traces, float(file["rate_hz"]))
+        np.testing.assert_array_equal(found.traces, traces)
+        assert len(found.breaks) < 0.005 * traces.size
+>>>>>>> Stashed changes
