@@ -1,14 +1,3 @@
-<<<<<<< Updated upstream
-"""Blank frames and flashes are left out, and nothing else is."""
-
-import numpy as np
-import pytest
-
-from cytobayes import calcium
-from cytobayes.calcium.glitches import without_glitches
-from reference.calcium_scenes import QUICK, SCENE, correlation
-
-=======
 """The faults of real recordings are mended, and nothing else is."""
 
 import numpy as np
@@ -31,7 +20,6 @@ def assert_finds_the_spikes(found, spikes):
     assert correlation(found.activity, spikes) > 0.87
     assert found.spike_probability.sum() == pytest.approx(spikes.sum(), rel=0.12)
 
->>>>>>> Stashed changes
 
 @pytest.mark.parametrize("frames", [[0], [100], [100, 101, 103, 200], range(100, 130), [298, 299]])
 @pytest.mark.parametrize("glitch", [lambda y: -15, lambda y: y + 30], ids=["blank", "flash"])
@@ -39,9 +27,6 @@ def test_exactly_the_glitches_become_missing(frames, glitch):
     traces, expected = SCENE.traces.copy(), SCENE.traces.copy()
     traces[:, frames], expected[:, frames] = glitch(traces[:, frames]), np.nan
     traces[3, 50] = expected[3, 50] = np.nan
-<<<<<<< Updated upstream
-    np.testing.assert_array_equal(without_glitches(traces), expected)
-=======
     np.testing.assert_array_equal(mended(traces).traces, expected)
 
 
@@ -51,17 +36,12 @@ def test_a_blank_over_half_of_the_recording_becomes_missing(dark_noise):
     dark = np.random.default_rng(0).normal(-20, dark_noise, LONG.traces.shape)
     found = mended(np.where(blank, dark, LONG.traces)).traces
     np.testing.assert_array_equal(found, np.where(blank, np.nan, LONG.traces))
->>>>>>> Stashed changes
 
 
 def test_a_flash_that_towers_over_one_trace_becomes_missing():
     traces = SCENE.traces.copy()
     traces[4, [100, 200]] += 30
-<<<<<<< Updated upstream
-    assert np.argwhere(np.isnan(without_glitches(traces))).tolist() == [[4, 100], [4, 200]]
-=======
     assert np.argwhere(np.isnan(mended(traces).traces)).tolist() == [[4, 100], [4, 200]]
->>>>>>> Stashed changes
 
 
 def test_a_blank_frame_leaves_the_fit_whole_and_is_reported():
@@ -74,8 +54,6 @@ def test_a_blank_frame_leaves_the_fit_whole_and_is_reported():
     assert (traces[:, 100] == -15).all()
 
 
-<<<<<<< Updated upstream
-=======
 @pytest.mark.parametrize(
     "baseline",
     [
@@ -144,24 +122,11 @@ def test_coarse_counts_are_neither_saturated_nor_clipped(mean):
     assert np.mean(mended(counts).traces != counts) < 0.001
 
 
->>>>>>> Stashed changes
 @pytest.mark.parametrize("decay_s", [0.08, 0.8])
 @pytest.mark.parametrize("noise", [0, 0.01, 0.3])
 def test_synchronous_spikes_and_bleaching_are_no_glitches(decay_s, noise):
     (trace,) = calcium.simulate(1, 2000, noise=0, drift=0, decay_s=decay_s, seed=1).traces
     traces = trace + np.linspace(3, 0, 2000) + np.random.default_rng(0).normal(0, noise, (8, 2000))
-<<<<<<< Updated upstream
-    assert not np.isnan(without_glitches(traces)).any()
-
-
-def test_real_recordings_have_no_glitches(real_data):
-    folder = real_data / "calcium"
-    recordings = [np.load(path)["dff"][None] for path in folder.glob("ground_truth/*.npz")]
-    recordings += [np.load(path)["traces"] for path in folder.glob("populations/*.npz")]
-    assert recordings
-    for traces in recordings:
-        assert np.isnan(without_glitches(traces.astype(float))).sum() == np.isnan(traces).sum()
-=======
     np.testing.assert_array_equal(mended(traces).traces, traces)
 
 
@@ -173,4 +138,3 @@ def test_real_recordings_have_no_glitches_and_few_breaks(real_data):
         found = mended(traces, float(file["rate_hz"]))
         np.testing.assert_array_equal(found.traces, traces)
         assert len(found.breaks) < 0.005 * traces.size
->>>>>>> Stashed changes
