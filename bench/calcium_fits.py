@@ -8,8 +8,7 @@ import numpy as np
 
 import calcium_peers as peers
 from cytobayes import _core, calcium
-from migration_cases import command
-from timing import afresh, peak_mb, show, timed
+from timing import afresh, command, peak_mb, show, timed
 
 FIT_SIZES = (30, 100), (124, 300), (1240, 300), (2000, 300), (124, 3000)
 DECONVOLUTION_SIZES = (10, 600), (100, 600), (100, 6000), (2000, 1500)

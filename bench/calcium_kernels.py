@@ -6,11 +6,11 @@ import numpy as np
 from scipy.signal import lfilter
 
 import calcium_peers as peers
+from arithmetic import peak_multiplies
 from cytobayes import _core, calcium, kernels
 from cytobayes.calcium.mixing import effective_size, rhat
 from cytobayes.calcium.problem import make_problem
 from cytobayes.calcium.start import first_state
-from migration_kernels import peak_multiplies
 from timing import fastest, show, timed
 
 FILTER_MULTIPLIES = 33  # for one neuron and frame, fused or not, as the source asks for them
@@ -96,7 +96,7 @@ def steps(neurons=128, frames=300, repeats=40):
         )
     _core.use(usual)
     rows = [(name, *(column[name] for column in columns)) for name in columns[0]]
-    peaks = [peak_multiplies(*{"avx2": ("v3", 8), "avx512": ("v4", 16)}[name]) for name in targets]
+    peaks = list(map(peak_multiplies, targets))
     shares = FILTER_MULTIPLIES * neurons * frames * 1e6 / np.multiply(rows[0][1:], peaks)
     rows.append(
         ("the filter's share of the peak rate of multiplies", *(f"{x:.0%}" for x in shares))

@@ -14,7 +14,7 @@ import numpy as np
 
 import cytobayes
 from cytobayes import _core, migration
-from timing import fastest, peak_mb
+from timing import command, fastest, peak_mb
 
 PAPER = {"method": "paper", "dt": 4, "field_range": 300, "bins": np.arange(17) * 50, "seed": 1}
 
@@ -33,10 +33,6 @@ def on_each_target(job, repeats=12):
         (seconds[target],) = fastest(job, repeats=repeats)
     _core.use(usual)
     return list(seconds.values())
-
-
-def command(*arguments):
-    subprocess.run([sys.executable, "-m", "cytobayes", *arguments], check=True, capture_output=True)
 
 
 def paper_data(cells):

@@ -8,7 +8,7 @@ import numpy as np
 
 import migration_cases as cases
 import migration_peers as peers
-from timing import fastest, show
+from timing import command, fastest, show
 
 SIZES = 16, 64, 640  # cells: small, usual and ten times usual
 PARTICLES = 500  # beside pyABC
@@ -68,7 +68,7 @@ def start_up_rows():
     for module in ("numpy", "cytobayes.kernels", "cytobayes.migration", "cytobayes.calcium"):
         job = functools.partial(subprocess.run, [sys.executable, "-c", f"import {module}"])
         yield f"`import {module}`", *fastest(job)
-    yield "`cytobayes info`", *fastest(lambda: cases.command("info"))
+    yield "`cytobayes info`", *fastest(lambda: command("info"))
 
 
 def main():

@@ -1,15 +1,12 @@
 """The migration and ABC kernels beside their peers, on one core, at three sizes."""
 
-import ctypes
 import functools
-import subprocess
-import tempfile
-from pathlib import Path
 
 import numpy as np
 from scipy import stats
 
 import migration_peers as peers
+from arithmetic import WIDTHS, peak_multiplies
 from cytobayes import _core, kernels, migration
 from migration_cases import on_each_target
 from timing import afresh, fastest, one_core, show
@@ -97,34 +94,8 @@ def summary_rows(size):
         yield name, size, *(1e3 * s for s in ours), rival, 1e3 * seconds, seconds / np.nanmin(ours)
 
 
-_MULTIPLY_ADDS = """
-typedef float vector __attribute__((vector_size(%d)));
-float spin(long rounds, float factor) {
-  vector sums[12];
-  for (int i = 0; i < 12; ++i) sums[i] = (vector){0} + (float)i;
-  while (rounds--) for (int i = 0; i < 12; ++i) sums[i] = sums[i] * factor + factor;
-  for (int i = 1; i < 12; ++i) sums[0] += sums[i];
-  float total = 0;
-  for (unsigned lane = 0; lane < sizeof(vector) / 4; ++lane) total += sums[0][lane];
-  return total;
-}
-"""
-
-
-def peak_multiplies(level, lanes):
-    """Float32 multiply-adds a second, from a loop that does nothing else."""
-    with tempfile.TemporaryDirectory() as folder:
-        library = Path(folder, "spin.so")
-        compiler = "cc", "-O3", f"-march=x86-64-{level}", "-shared", "-xc", "-", "-o", library
-        subprocess.run(compiler, input=_MULTIPLY_ADDS % (4 * lanes), text=True, check=True)
-        spin = ctypes.CDLL(str(library)).spin
-        (seconds,) = fastest(lambda: spin(ctypes.c_long(10**7), ctypes.c_float(0.5)))
-    return 10**7 * 12 * lanes / seconds
-
-
 def limit_rows():
-    widths = ("avx512", "v4", 16), ("avx2", "v3", 8)
-    peaks = [peak_multiplies(*w[1:]) if w[0] in _core.targets() else np.nan for w in widths]
+    peaks = [peak_multiplies(name) if name in _core.targets() else np.nan for name in WIDTHS]
     points, inputs = RNG.random((4000, 4)), RNG.random((4000, 456))
     shapes = (456, 64), (64, 64), (64, 64)
     layers = [(RNG.random(shape), RNG.random(shape[1])) for shape in shapes]

@@ -3,6 +3,8 @@
 import multiprocessing
 import os
 import re
+import subprocess
+import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
@@ -32,6 +34,10 @@ def afresh(function, *arguments):
     """Calls a function in a new process, so that peak memory and imports are its own."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
         return process.submit(function, *arguments).result()
+
+
+def command(*arguments):
+    subprocess.run([sys.executable, "-m", "cytobayes", *arguments], check=True, capture_output=True)
 
 
 def one_core():
