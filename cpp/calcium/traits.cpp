@@ -141,6 +141,8 @@ void update_traits(Chain& chain) {
     const std::size_t turn = (sweep + index) % 4;
     if (cheap || turn % 2 == 0) move_each_neuron(chain, trait);
     if (cheap || turn % 2 == 1) move_all_neurons(chain, trait, Chain::kShift);
+    // Early on, a silent neuron would shrink its gain to nothing rather than leave its ensemble.
+    if (trait == kGain && chain.settling) continue;
     if (cheap || turn == 1) move_all_neurons(chain, trait, Chain::kStretch);
     move_population(chain, trait);
   }

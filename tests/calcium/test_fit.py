@@ -165,3 +165,12 @@ def test_the_spatial_basis_factors_the_proximity_matrix(kernel):
     apart = np.linalg.norm(SCENE.locations[:, None] - SCENE.locations, axis=2) / 200
     expected = np.exp(-(apart**2) / 2 if kernel == "gaussian" else -apart)
     assert np.abs(basis @ basis.T - expected).mean() < 0.01
+
+
+def test_silent_neurons_do_not_hide_in_an_ensemble_with_invisible_spikes():
+    scene, silent = calcium.simulate(48, 900, noise=0, drift=0, seed=1), np.arange(48) % 2 == 0
+    noise = np.random.default_rng(0).normal(0, 0.2, scene.traces.shape)
+    traces = scene.traces * ~silent[:, None] + noise
+    found = calcium.fit(traces, scene.locations, rate_hz=10, chains=2, max_sweeps=100, seed=1)
+    assert found.alone.tolist() == silent.tolist()
+    assert found.to_pandas()["events_per_s"][silent].max() < 0.05

@@ -116,10 +116,23 @@ def test_saturated_frames_become_missing():
     np.testing.assert_array_equal(np.isnan(found), LONG.traces >= 2)
 
 
+@pytest.mark.parametrize("gain", [2, 5, 100])
+def test_coarse_counts_are_left_alone(gain):
+    counts = np.rint(gain * LONG.traces)
+    assert np.mean(mended(counts).traces != counts) < 0.001
+
+
 @pytest.mark.parametrize("mean", [1, 20])
-def test_coarse_counts_are_neither_saturated_nor_clipped(mean):
+def test_photon_counts_are_left_alone(mean):
     counts = np.random.default_rng(0).poisson(mean, (16, 900)).astype(float)
     assert np.mean(mended(counts).traces != counts) < 0.001
+
+
+@pytest.mark.parametrize("stored", [np.asarray, lambda y: np.rint(500 * y)])
+def test_frames_that_were_repeated_to_raise_the_rate_are_not_taken_for_spikes(stored):
+    found = calcium.deconvolve(np.repeat(stored(LONG.traces), 3, axis=1), rate_hz=30, **QUICK)
+    assert np.isnan(found.traces).mean() == pytest.approx(2 / 3, abs=0.01)
+    assert found.spike_probability.sum() == pytest.approx(LONG.spikes.sum(), rel=0.2)
 
 
 @pytest.mark.parametrize("decay_s", [0.08, 0.8])

@@ -25,8 +25,8 @@ def call_spikes(
     peaks[:, 1:] &= chances[:, 1:] > chances[:, :-1]  # a flat top is one peak
     # Chances add up to a sure spike if they are rivals for one event, but not in a burst that the
     # prior alone has put there.
-    peaks &= sizes > VISIBLE * errors[:, None] * nearby
-    calls = _within_error_rate(np.where(peaks, nearby, chances), fdr)
+    visible = sizes > VISIBLE * errors[:, None] * nearby
+    calls = _within_error_rate(np.where(peaks, nearby, chances) * visible, fdr)
     # Neuropil, motion and flaws of the model leave small events, of which it is wrongly sure.
     for row in np.flatnonzero(calls.any(axis=1)):
         frames = np.flatnonzero(calls[row])

@@ -4,10 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cytobayes._arguments import Floats
-from cytobayes.calcium.levels import extremes, noise, total
+from cytobayes.calcium.levels import HARMLESS, PILE, extremes, noise, total
 
-PILE = 3  # an end value is a limit if it is over this many times as common as the next one
-LEAST_AT_FLOOR = 0.05  # the share of frames below which a floor does no harm
 FEWEST_IN_TAIL = 20
 
 
@@ -27,7 +25,7 @@ def with_floors_filled(traces: Floats) -> Floats:
     What is left of the noise at rest points only upwards, and would be taken for spikes.
     """
     floors, filled, rng = saturated(-traces), traces.copy(), np.random.default_rng(0)
-    for row in np.flatnonzero(floors.mean(axis=1) > LEAST_AT_FLOOR):
+    for row in np.flatnonzero(floors.mean(axis=1) > HARMLESS):
         filled[row, floors[row]] -= _depths(traces[row], floors[row], rng)
     return filled
 

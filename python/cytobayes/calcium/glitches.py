@@ -1,10 +1,10 @@
-"""Blank frames and flashes of light. The noise is Gaussian, so a single one would ruin a fit."""
+"""Frames that say nothing of the calcium. The noise is Gaussian, so one could ruin a fit."""
 
 import numpy as np
 from numpy.typing import NDArray
 
 from cytobayes._arguments import Floats
-from cytobayes.calcium.levels import RESTING, noise
+from cytobayes.calcium.levels import HARMLESS, PILE, RESTING, extremes, noise, total
 
 LEAST_DEPTH = 6  # in units of the noise
 RECOVERY = 0.9  # the share of the depth that one frame must make up, as no calcium could
@@ -28,6 +28,18 @@ def blanks(traces: Floats) -> NDArray[np.bool_]:
             if others.size > BRIEF and reach < LEAST_DEPTH * noise(others).item() < gap:
                 found[row] = traces[row] <= top
     return found
+
+
+def repeats(traces: Floats) -> NDArray[np.bool_]:
+    """Copies of the frame before, from resampling or a dropped frame. They hide the noise."""
+    jumps, (lowest, highest) = np.abs(np.diff(traces, prepend=np.nan)), extremes(traces)
+    found = (jumps == 0) & (lowest < traces) & (traces < highest)
+    found &= total(found) > HARMLESS * traces.shape[1]
+    for row in np.flatnonzero(found.any(axis=1)):  # coarse counts also repeat, by chance
+        moves = jumps[row, jumps[row] > 0]
+        least = np.sum(moves < 1.5 * moves.min())
+        found[row] &= PILE * least < min(found[row].sum(), moves.size)
+    return np.asarray(found)
 
 
 def glitches(levels: Floats, lasting: int) -> NDArray[np.bool_]:
@@ -69,8 +81,8 @@ def _dips(levels: Floats, longest: int) -> NDArray[np.bool_]:
         if min(rest, before) - floor <= LEAST_DEPTH or abs(before - earlier) > depth / 3:
             continue
         end = start + 1
-        while end + 1 < padded.size and abs(padded[end] - floor) < depth / 3:
+        while end < min(start + longest, padded.size - 1) and abs(padded[end] - floor) < depth / 3:
             end += 1
-        if end - start <= longest and padded[end] > floor + RECOVERY * depth:
+        if padded[end] > floor + RECOVERY * depth:
             dips[frames[start - 2 : end - 2]], padded[start:end] = True, before
     return dips

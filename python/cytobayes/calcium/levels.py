@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 from cytobayes._arguments import Floats
 
 RESTING = 0.2  # the quantile of a trace that is taken for its level at rest
+PILE = 3  # a value this many times as common as the next one is no accident
+HARMLESS = 0.05  # the share of frames that may lack their noise
 VALUES_AT_ONCE = 200_000  # so that temporary arrays stay small
 
 _MEDIAN_STEP = 0.6745 * math.sqrt(2)  # between successive frames of unit white noise
@@ -29,8 +31,9 @@ def noise(traces: Floats) -> Floats:
     """From the jumps between frames, most of which are 0 in coarse counts or a clean trace."""
     jumps, (lowest, highest) = np.abs(np.diff(packed(traces))), extremes(traces)
     mean_jump = np.nansum(jumps, axis=1, keepdims=True) / total(jumps >= 0).clip(1)
-    floors = np.maximum(mean_jump / 4, (highest - lowest) / 1000)
-    return np.asarray(np.maximum(quantile(jumps, 0.5) / _MEDIAN_STEP, floors))
+    count = np.fmin.reduce(jumps, 1, keepdims=True, where=jumps > 0, initial=np.nan)
+    floors = [mean_jump / 4, (highest - lowest) / 1000, np.nan_to_num(count) / 3]
+    return np.asarray(np.max([quantile(jumps, 0.5) / _MEDIAN_STEP, *floors], axis=0))
 
 
 def packed(traces: Floats) -> Floats:

@@ -8,7 +8,7 @@ import numpy as np
 from cytobayes._arguments import Floats
 from cytobayes.calcium.breaks import NO_BREAKS, breaks_within, find_breaks
 from cytobayes.calcium.clipping import saturated, with_floors_filled
-from cytobayes.calcium.glitches import blanks, glitches
+from cytobayes.calcium.glitches import blanks, glitches, repeats
 from cytobayes.calcium.levels import in_noise_units
 from cytobayes.calcium.priors import Priors
 
@@ -26,7 +26,8 @@ class Mended:
     def of(cls, given: Floats, rate_hz: float, priors: Priors) -> Self:
         if not priors.adapts:
             return cls(given, given, NO_BREAKS)
-        traces = with_floors_filled(np.where(blanks(given) | saturated(given), np.nan, given))
+        dead = blanks(given) | saturated(given) | repeats(given)
+        traces = with_floors_filled(np.where(dead, np.nan, given))
         levels, lasting = in_noise_units(traces), max(round(LASTING_S * rate_hz), LASTING_FRAMES)
         faulty = glitches(levels, lasting)
         traces[faulty] = levels[faulty] = np.nan
