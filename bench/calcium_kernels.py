@@ -39,7 +39,7 @@ def mixing_row(state_noise, neurons=32, frames=300, decay=0.9, noise=0.4, chance
         )
         sampler, draws = _core.calcium.Sampler(model.checked(), state.checked(), seed, [], 1), []
         for _ in range(sweeps // 5):
-            sampler.update(["flips"] * 5 + ["spikes"])
+            sampler.update(["spikes"] * 5)
             draws.append(sampler.state()["spikes"])
         return draws
 

@@ -11,34 +11,32 @@
 namespace cytobayes::calcium {
 namespace {
 
-enum class Needs { kNothing, kEnsembles, kNoEnsembles };
+constexpr std::size_t never = 0;
 
 struct Step {
   const char* name;
   void (*update)(Chain&);
-  Needs needs;
-  std::size_t every;  // sweeps
-  double begins;      // as a share of the warm-up. Merging before the curves fit would merge all.
+  std::size_t every[2];  // sweeps: without ensembles, and with them
+  double begins;  // as a share of the warm-up. Merging before the curves fit would merge all.
 
-  bool suits(bool with_ensembles) const {
-    return needs != (with_ensembles ? Needs::kNoEnsembles : Needs::kEnsembles);
-  }
+  bool suits(bool with_ensembles) const { return every[with_ensembles] != never; }
 };
 
+// Without ensembles the spikes mix slowest, and the full scan repays its cost in every sweep.
 constexpr Step sweep[] = {
-    {"flips", flip_spikes, Needs::kNothing, 1, 0},
-    {"spikes", draw_spikes, Needs::kNothing, 5, 0},
-    {"weights", update_weights, Needs::kNothing, 1, 0},
-    {"atoms", update_atoms, Needs::kNothing, 3, 0},
-    {"traits", update_traits, Needs::kNothing, 1, 0},
+    {"flips", flip_spikes, {never, 1}, 0},
+    {"spikes", draw_spikes, {1, 5}, 0},
+    {"weights", update_weights, {1, 1}, 0},
+    {"atoms", update_atoms, {3, 3}, 0},
+    {"traits", update_traits, {1, 1}, 0},
 
-    {"bursts", update_bursts, Needs::kNoEnsembles, 1, 0.1},
-    {"curves", update_curves, Needs::kEnsembles, 2, 0},
-    {"curve_prior", update_curve_prior, Needs::kEnsembles, 1, 0.1},
-    {"labels", update_labels, Needs::kEnsembles, 1, 0.15},
-    {"sticks", update_sticks, Needs::kEnsembles, 4, 0},
-    {"stick_order", reorder_sticks, Needs::kEnsembles, 3, 0},
-    {"split_merge", split_or_merge, Needs::kEnsembles, 1, 0.3},
+    {"bursts", update_bursts, {1, never}, 0.1},
+    {"curves", update_curves, {never, 2}, 0},
+    {"curve_prior", update_curve_prior, {never, 1}, 0.1},
+    {"labels", update_labels, {never, 1}, 0.15},
+    {"sticks", update_sticks, {never, 4}, 0},
+    {"stick_order", reorder_sticks, {never, 3}, 0},
+    {"split_merge", split_or_merge, {never, 1}, 0.3},
 };
 
 double mean_of(const Vector& values) {
@@ -132,8 +130,8 @@ void Sampler::run(Schedule schedule, std::size_t until, double seconds) {
     for (const Step& step : sweep) {
       const bool begun =
           static_cast<double>(done) >= step.begins * static_cast<double>(schedule.warmup);
-      if (step.suits(chain.model.has_ensembles()) && begun && done % step.every == 0)
-        step.update(chain);
+      const std::size_t every = step.every[chain.model.has_ensembles()];
+      if (every != never && begun && done % every == 0) step.update(chain);
     }
     ++done;
     if (!chain.tuning && (done - schedule.warmup) % schedule.thinning == 0) record_draw();

@@ -38,9 +38,11 @@ def assert_follow(drawn, outcomes, exact):
     assert stats.chisquare(counts, expected).pvalue > 1e-4
 
 
-@pytest.mark.parametrize("step", ["flips", "spikes"])
-@settings(max_examples=4)
-@given(seed=st.integers(0, 2**32 - 1), ensembles=st.booleans())
+@pytest.mark.parametrize(
+    ("step", "ensembles"), [("flips", True), ("spikes", True), ("spikes", False)]
+)
+@settings(max_examples=3)
+@given(seed=st.integers(0, 2**32 - 1))
 def test_spike_trains_match_exact_enumeration(target, step, seed, ensembles):
     rng, copies, frames = np.random.default_rng(seed), 4000, 4
     model, state = draw_case(small_model(1, frames, ensembles=ensembles, rng=rng), rng)

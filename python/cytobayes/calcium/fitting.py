@@ -25,7 +25,7 @@ from cytobayes.calcium.summaries import spike_summaries
 
 FIT_BUDGET = Budget(chains=4, warmup=250, min_sweeps=600, max_sweeps=6000)
 # Frames times sweeps. The longer a trace, the less its spikes depend on what is left to mix.
-DECONVOLUTION_FRAMES = 3_000_000
+DECONVOLUTION_FRAMES = 1_500_000
 
 
 def fit(
@@ -99,14 +99,14 @@ def deconvolve(
 ) -> Deconvolution:
     """Infer spikes with the sampler of `fit`, but with each neuron bursting by itself.
 
-    The arguments are those of `fit`. By default, 2 chains warm up for 120 sweeps and then make at
-    least 100; `max_sweeps` is three million over the frames, between 200 and 5,000. With `cut`, up
+    The arguments are those of `fit`. By default, 2 chains warm up for 60 sweeps and then make at
+    least 40; `max_sweeps` is 1.5 million over the frames, between 100 and 3,000. With `cut`, up
     to eight long traces are each cut into overlapping pieces that share the neuron's parameters,
     which is up to 16 times faster.
     """
     data = replace(check_data(traces, rate_hz, names), locations=None)
-    most = min(max(DECONVOLUTION_FRAMES // data.traces.shape[1], 200), 5000)
-    budget = Budget(2, 120, 100, most).changed(chains, warmup, min_sweeps, max_sweeps)
+    most = min(max(DECONVOLUTION_FRAMES // data.traces.shape[1], 100), 3000)
+    budget = Budget(2, 60, 40, most).changed(chains, warmup, min_sweeps, max_sweeps)
     ranges = frame_ranges(None, data.traces.shape[1])
     analysis = _Analysis("spikes", data, ranges, resolve_priors(priors), budget, bool(cut))
     return cast(Deconvolution, analysis.run(seed, threads, executor, checkpoint, progress))

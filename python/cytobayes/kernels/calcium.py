@@ -27,8 +27,8 @@ def calcium_update(
 ) -> CalciumState:
     """The state after the named steps, or after a whole sweep. Each keeps the posterior invariant.
 
-    The steps are "flips", "spikes", "weights", "atoms" and "traits"; then "bursts" without
-    ensembles, or "curves", "curve_prior", "labels", "sticks", "stick_order" and "split_merge".
+    The steps are "spikes", "weights", "atoms" and "traits"; and "bursts" without ensembles, or
+    "flips", "curves", "curve_prior", "labels", "sticks", "stick_order" and "split_merge".
     """
     sampler = _sampler(model, state, seed, threads)
     if steps is None:
