@@ -111,9 +111,14 @@ def diagnose(
     series = dict(zip(NEURON_MONITORS, (stretches, own[::2], own[1::2]), strict=True))
     labels = [tally["labels"] for tally in tallies]
     series |= {name: x[None] for name, x in draws.items()}
+    stacked, ends = np.concatenate([*series.values()]), np.cumsum([*map(len, series.values())])
 
     def percentile(values: Floats, which: int) -> float:
-        return float(np.percentile(values, which, method="nearest"))
+        return float(np.sort(values)[round(which / 100 * (len(values) - 1))])
+
+    def by_name(values: Floats, which: int) -> dict[str, float]:
+        parts = zip(series, np.split(values, ends[:-1]), strict=True)
+        return {name: percentile(part, which) for name, part in parts}
 
     spike_ess = None
     if "ensembles" not in draws and len(tallies) > 1:
@@ -122,8 +127,8 @@ def diagnose(
         spike_ess = percentile(effective_size_of_chances(by_neuron), 100 - PERCENTILE)
     return Diagnostics(
         draws,
-        {name: percentile(rhat(x), PERCENTILE) for name, x in series.items()},
-        {name: percentile(effective_size(x), 100 - PERCENTILE) for name, x in series.items()},
+        by_name(rhat(stacked), PERCENTILE),
+        by_name(effective_size(stacked), 100 - PERCENTILE),
         agreement(labels, threads) if "ensembles" in draws else None,
         spike_ess,
         warmup,
