@@ -72,7 +72,7 @@ def recorded_rows(neurons):
     methods = {
         "OASIS AR(2)": lambda neuron: peers.oasis(neuron["dff"].astype(float)),
         "`deconvolve`": ours,
-        "with `warmup=40, max_sweeps=40`": functools.partial(ours, warmup=40, max_sweeps=40),
+        "with `warmup=30, max_sweeps=20`": functools.partial(ours, warmup=30, max_sweeps=20),
     }
     for name, method in methods.items():
         method(neurons[0])  # loads its libraries

@@ -37,11 +37,13 @@ struct Choices {
   Floats peak, total, total_size;
 
   CYTOBAYES_INLINE Choices(const Atoms& atoms, Evidence evidence, Floats log_odds) {
-    const Evidence bits{evidence.slope * bits_per_nat, evidence.curvature * bits_per_nat};
+    const Floats slope = evidence.slope * bits_per_nat;
+    const Floats bend = evidence.curvature * (-0.5f * bits_per_nat);
     const Floats silence = -bits_per_nat * log_odds;
     peak = silence;
     for (std::size_t j = 0; j < atoms.count; ++j) {
-      below[j] = bits.at(broadcast(atoms.size[j])) + atoms.log2_weight[j];
+      const Floats size = broadcast(atoms.size[j]);
+      below[j] = fma(fma(bend, size, slope), size, broadcast(atoms.log2_weight[j]));
       peak = simd::max(peak, below[j]);
     }
     total = simd::exp2(silence - peak), total_size = Floats{};
@@ -50,10 +52,6 @@ struct Choices {
       below[j] = total, total += mass;
       total_size = fma(mass, broadcast(atoms.size[j]), total_size);
     }
-  }
-
-  CYTOBAYES_INLINE Floats log_total() const {
-    return fma(peak, broadcast(1 / bits_per_nat), simd::log(total));
   }
 
   CYTOBAYES_INLINE void replace(Ints where, const Choices& other, const Atoms& atoms) {
@@ -96,9 +94,12 @@ CYTOBAYES_INLINE void share(Pair& pair, Choices& choices, const Neighbours& seen
   const Floats drawn = atoms.draw_from_prior(source.uniform());
   const Floats size = pair.next > 0 ? pair.next : drawn;
   const Choices beside(atoms, seen.now_given(size), pair.prior_now);
-  const Floats log_odds =
-      log_odds_of(size, seen.next, pair.prior_next) + beside.log_total() - choices.log_total();
-  pair.next = accepts(pair.next > 0 ? -log_odds : log_odds, source) ? size - pair.next : pair.next;
+  const Floats bits = fma(log_odds_of(size, seen.next, pair.prior_next), broadcast(bits_per_nat),
+                          beside.peak - choices.peak);
+  const Floats on = simd::exp2(simd::min(bits, broadcast(100))) * beside.total, off = choices.total;
+  const Floats uniform = source.uniform();
+  const Ints switched = pair.next > 0 ? uniform * on < off : uniform * off < on;
+  pair.next = switched ? size - pair.next : pair.next;
   choices.replace(pair.next > 0, beside, atoms);
 }
 

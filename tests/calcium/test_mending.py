@@ -2,6 +2,9 @@
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
 from scipy.signal import lfilter
 
 from cytobayes import calcium
@@ -151,3 +154,20 @@ def test_real_recordings_have_no_glitches_and_few_breaks(real_data):
         found = mended(traces, float(file["rate_hz"]))
         np.testing.assert_array_equal(found.traces, traces)
         assert len(found.breaks) < 0.005 * traces.size
+
+
+@pytest.mark.filterwarnings("error")
+@settings(max_examples=300)
+@given(
+    arrays(
+        float,
+        st.tuples(st.integers(1, 5), st.integers(2, 60)),
+        elements=st.sampled_from([np.nan, 0, 1, 2, -1e150, 1e150, 1e-300]) | st.floats(-9, 9),
+    )
+)
+def test_any_traces_are_mended_without_a_warning_or_an_infinity(traces):
+    found = mended(traces)
+    assert not np.isinf(found.traces).any()
+    assert not (found.traces > traces).any()
+    assert np.isfinite(found.breaks).all()
+    assert (found.breaks[:, 1] > 0).all()
