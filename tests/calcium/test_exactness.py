@@ -135,7 +135,7 @@ def test_each_step_moves_draws_of_the_reference_prior_without_changing_their_law
     assert {key: z for key, z in scores.items() if abs(z) > MOST_Z} == {}
 
 
-def geweke_scores(name, sweep, chains=150, length=12):
+def geweke_scores(name, sweep, chains=350, length=12):
     """Alternates sweeps with fresh traces. If both are right, the joint prior stays as it is.
 
     Each chain starts from its own draw of the prior, so the chains' means are independent.
@@ -179,4 +179,4 @@ def test_the_geweke_test_fails_when_one_conditional_is_broken(broken, fault):
         state = kernels.calcium_update(model, state, others * 3, seed=seed, threads=1)
         return kernels.calcium_update(fault(model), state, [broken] * 3, seed=seed, threads=1)
 
-    assert max(map(abs, geweke_scores("ensembles", sweep, chains=100).values())) > MOST_Z
+    assert max(map(abs, geweke_scores("ensembles", sweep).values())) > MOST_Z
