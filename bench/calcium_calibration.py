@@ -1,7 +1,7 @@
 """Simulation-based calibration of the default calcium model, with its scaling fixed.
 
 Each data set is drawn from the priors by the tests' reference. A chain then starts where a user's
-would, and the truth's rank among its draws must be uniform. Takes about three minutes of one core.
+would, and the truth's rank among its draws must be uniform. Takes about eight minutes of one core.
 """
 
 import argparse
@@ -40,7 +40,7 @@ def quantities(state):
         * reference.sizes_of(state)[0].sum(),
         "curve at one frame": state.curves[labels[0], FRAMES // 2],
         "ensembles": len(set(labels)),
-        "size of a neuron's ensemble": np.sum(labels == labels[0]),
+        "a neuron's ensemble size": np.sum(labels == labels[0]),
     }
 
 
@@ -64,7 +64,7 @@ def ranks(seed):
 
 
 def report(trials, path):
-    figure = Figure(figsize=(10, 7), layout="constrained")
+    figure = Figure(figsize=(11, 7), layout="constrained")
     for ax, name in zip(
         figure.subplots(4, 4, sharex=True, sharey=True).flat, trials[0], strict=True
     ):
@@ -80,7 +80,7 @@ def report(trials, path):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--datasets", type=int, default=200)
+    parser.add_argument("--datasets", type=int, default=1000)
     parser.add_argument("--processes", type=int)
     parser.add_argument("--figure", type=Path, default=Path("docs/images/calcium-ranks.png"))
     options = parser.parse_args()

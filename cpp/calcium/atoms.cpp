@@ -52,18 +52,19 @@ double log_base_density(const Model& model, double amplitude) {
   return model.amplitude_shape * (std::log(amplitude) - amplitude);
 }
 
-// Once the quadratic is known, enough random-walk steps to forget the start cost next to nothing.
-void walk(Chain& chain, const std::vector<std::size_t>& used, Quadratic quadratic) {
-  constexpr int rounds = 8;
+// With a normal in place of the Gamma base, each atom's conditional is normal.
+void overrelax(Chain& chain, const std::vector<std::size_t>& used, Quadratic quadratic) {
   const std::size_t count = used.size();
-  for (std::size_t turn = 0; turn < rounds * count; ++turn) {
-    const std::size_t j = turn % count;
+  for (std::size_t j = 0; j < count; ++j) {
     double& atom = chain.state.amplitudes[used[j]];
     const double curvature = quadratic[entry(count, j, j)], shape = chain.model.amplitude_shape;
-    const double move = 2.4 * chain.random.normal() / std::sqrt(curvature + shape);
+    const Normal close{(curvature * atom + quadratic[j] + shape) / (curvature + shape),
+                       1 / std::sqrt(curvature + shape)};
+    const double move = close.overrelaxed(atom, chain.random.normal());
     if (!(atom + move > 1e-30)) continue;
     const double log_prior_ratio = (shape - 1) * std::log1p(move / atom) - shape * move;
-    if (!chain.accept(move * (quadratic[j] - 0.5 * curvature * move) + log_prior_ratio)) continue;
+    const double log_ratio = move * (quadratic[j] - 0.5 * curvature * move) + log_prior_ratio;
+    if (!chain.accept(log_ratio - close.log_ratio(atom, move))) continue;
     atom += move;
     for (std::size_t k = 0; k < count; ++k) quadratic[k] -= quadratic[entry(count, j, k)] * move;
   }
@@ -103,7 +104,7 @@ void update_atoms(Chain& chain) {
       atom = std::max(chain.gamma(shape) / shape, 1e-30);
     }
   }
-  if (!used.empty()) walk(chain, used, regress(chain, sizes));
+  if (!used.empty()) overrelax(chain, used, regress(chain, sizes));
   trade_with_gain(chain);
   chain.write_sizes();
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 #include <cstdint>
 #include <vector>
 
@@ -26,7 +27,7 @@ enum Rate : std::size_t { kInPause, kStart, kRates };
 inline constexpr double least_rate = 1e-7;  // so that floats can hold its complement
 inline constexpr std::size_t most_amplitudes = 32;
 
-// A normal prior. With no spread, the value is fixed.
+// With no spread, the value is fixed.
 struct Normal {
   double mean = 0, sd = 0;
 
@@ -35,6 +36,12 @@ struct Normal {
     return is_free() ? -0.5 * (x - mean) * (x - mean) / (sd * sd) : 0;
   }
   double log_ratio(double x, double move) const { return log_density(x + move) - log_density(x); }
+
+  // A move from x to about as far on the other side, which is reversible (Adler 1981).
+  double overrelaxed(double x, double standard_normal) const {
+    constexpr double mirrored = 0.9;
+    return (1 + mirrored) * (mean - x) + std::sqrt(1 - mirrored * mirrored) * sd * standard_normal;
+  }
 };
 
 struct Model {

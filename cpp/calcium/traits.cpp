@@ -73,6 +73,30 @@ void move_each_neuron(Chain& chain, Trait trait) {
   }
 }
 
+// The likelihood is quadratic in the gain, so a normal is close to each log gain's conditional. A
+// gain and its spikes' amplitudes hold each other back, and only overrelaxation moves them far.
+void overrelax_gains(Chain& chain) {
+  State& state = chain.state;
+  if (!varies(state, kGain)) return;
+  const Normal prior = population(state, kGain);
+  const Vector normals = chain.normals(state.traits[kGain].size());
+  for (std::size_t i = 0; i < normals.size(); ++i) {
+    const Fit before = chain.current_fits()[i];
+    double& gain = state.traits[kGain][i];
+    Normal close = prior;
+    if (const double pull = before.signal + before.cross; pull > 0 && before.signal > 0) {
+      const double own = pull * pull / before.signal, best = gain + std::log(pull / before.signal);
+      const double precision = own + 1 / (prior.sd * prior.sd);
+      close = {prior.mean + (best - prior.mean) * own / precision, 1 / std::sqrt(precision)};
+    }
+    const double move = close.overrelaxed(gain, normals[i]);
+    const Fit after = before.rescaled(0, move);
+    const double log_ratio = after.log_likelihood() - before.log_likelihood() +
+                             prior.log_ratio(gain, move) - close.log_ratio(gain, move);
+    if (chain.accept(log_ratio)) gain += move, chain.fits[i] = after;
+  }
+}
+
 // Moves the centre or the spread, and carries every neuron along. Where one neuron says little,
 // this is the only way for the population to move far.
 void move_all_neurons(Chain& chain, Trait trait, Chain::Walk walk) {
@@ -139,7 +163,8 @@ void update_traits(Chain& chain) {
     // A move that needs the filter costs a pass over the data, so those take turns.
     const bool cheap = !needs_filter(trait);
     const std::size_t turn = (sweep + index) % 4;
-    if (cheap || turn % 2 == 0) move_each_neuron(chain, trait);
+    if (trait == kGain) overrelax_gains(chain);
+    if (trait == kNoise || turn % 2 == 0) move_each_neuron(chain, trait);
     if (cheap || turn % 2 == 1) move_all_neurons(chain, trait, Chain::kShift);
     // Early on, a silent neuron would shrink its gain to nothing rather than leave its ensemble.
     if (trait == kGain && chain.settling) continue;
