@@ -135,9 +135,11 @@ def test_transients_of_a_frame_or_two_are_not_taken_for_shot_noise():
     assert found.activity.sum() == pytest.approx(scene.spikes.sum(), rel=0.15)
 
 
-def test_a_clean_and_busy_trace_is_not_taken_for_a_smoothed_one():
+def test_busy_firing_in_a_clean_trace_is_taken_for_neither_smoothing_nor_shot_noise():
     scene = calcium.simulate(32, 1000, events_per_s=2, noise=0.05, seed=1)
-    assert (Scaling.of(scene.traces, calcium.Priors()).frame_steps == 1).all()
+    found = calcium.deconvolve(scene, **QUICK)
+    assert (found.traits["frame_step"] == 1).all()
+    assert found.activity.sum() == pytest.approx(scene.spikes.sum(), rel=0.1)
 
 
 def test_scaling_is_undone_exactly():

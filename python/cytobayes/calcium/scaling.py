@@ -120,7 +120,17 @@ def _noise_growths(traces: Floats) -> Floats:
         slope = (total(weights * (levels - centre) * cut) / spread).clip(0)
         at_rest = (mean - slope * centre).clip(0.1)
     squared_z = slope**2 * spread / 2
-    return np.asarray(slope / at_rest * (1 - 4 / squared_z.clip(4)) * _decays_slowly(traces))
+    belief = (1 - 4 / squared_z.clip(4)) * _decays_slowly(traces) * _zigzags_when_high(traces)
+    return np.asarray(slope / at_rest * belief)
+
+
+def _zigzags_when_high(traces: Floats) -> Floats:
+    """From 0 to 1. Noise turns back in 2 frames of 3, and a thicket of spikes in 1 of 2 at most."""
+    levels, jumps = traces[:, :-2] + traces[:, 1:-1] + traces[:, 2:], np.diff(traces)
+    high = levels > quantile(levels, 0.8)
+    rises = jumps > quantile(np.where(high, jumps[:, 1:], np.nan), 0.5)
+    turns = total(high & (rises[:, 1:] != rises[:, :-1])) / total(high).clip(1)
+    return np.asarray(np.interp(turns, [0.5, 0.55], [0, 1]))
 
 
 def _decays_slowly(traces: Floats) -> NDArray[np.bool_]:

@@ -69,12 +69,10 @@ def _tempering(model: CalciumModel) -> Floats:
     """
     neurons = len(np.asarray(model.traces)) // model.pieces
     peaks = quantile(np.reshape(model.traces, (neurons, -1)), 0.99)[:, 0]
-    (_, freedom), (spread, _) = (
-        np.asarray(model.centre_priors)[0],
-        np.asarray(model.spread_priors)[0],
-    )
-    raised = np.log(np.fmax(peaks / CLEAREST_START, 1)) * (freedom > 0)
-    return np.asarray(raised if np.isfinite(spread) else np.median(raised), float)
+    is_free = np.asarray(model.centre_priors)[0, 1] > 0
+    varies = np.isfinite(np.asarray(model.spread_priors)[0, 0])
+    raised = np.log(np.fmax(peaks / CLEAREST_START, 1)) * is_free
+    return np.asarray(raised if varies else np.median(raised), float)
 
 
 def _rough_labels(signals: Floats, count: int, rng: np.random.Generator) -> Integers:
