@@ -13,6 +13,10 @@ struct Fit {
 
   double log_likelihood() const { return -0.5 * (residual + log_determinant); }  // without 2 pi
 
+  // With the spikes fixed, the likelihood peaks at pull() / signal times the gain.
+  double pull() const { return signal + cross; }
+  double gain_precision() const { return pull() * pull() / signal; }  // of its logarithm, there
+
   // After moves in the logarithms of the noise and the gain, which need no second pass.
   Fit rescaled(double noise_move, double gain_move) const {
     const double shrink = noise_move == 0 ? 1 : std::exp(-noise_move);

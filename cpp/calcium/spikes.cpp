@@ -231,7 +231,7 @@ void scan_all(Chain& chain) {
   for_each_block(chain, [&](const Block& block) {
     if (chain.model.has_ensembles()) {
       scan_block<full>(chain, block, atoms, CurveOdds(chain.state, by_stick, block), key);
-    } else if constexpr (full) {  // no sweep has quick scans without ensembles
+    } else {
       scan_block<full>(chain, block, atoms, BurstOdds(chain, block), key);
     }
   });

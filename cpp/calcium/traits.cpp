@@ -45,9 +45,9 @@ std::vector<Fit> fits_after(Chain& chain, Trait trait, const Vector& moves) {
 double gain_move(Trait trait, double move, const Fit& before, const Fit& after, Normal prior) {
   if (!prior.is_free()) return 0;
   if (trait == kNoise) return -move;
-  const double then = before.signal + before.cross, now = after.signal + after.cross;
+  const double then = before.pull(), now = after.pull();
   if ((trait != kDecay && trait != kRise) || !(then > 0 && now > 0)) return 0;
-  const double precision = std::min(then * then / before.signal, now * now / after.signal);
+  const double precision = std::min(before.gain_precision(), after.gain_precision());
   const double change = std::log(now * before.signal / (then * after.signal));
   return change * precision / (precision + 1 / (prior.sd * prior.sd));
 }
@@ -84,8 +84,9 @@ void overrelax_gains(Chain& chain) {
     const Fit before = chain.current_fits()[i];
     double& gain = state.traits[kGain][i];
     Normal close = prior;
-    if (const double pull = before.signal + before.cross; pull > 0 && before.signal > 0) {
-      const double own = pull * pull / before.signal, best = gain + std::log(pull / before.signal);
+    if (before.pull() > 0 && before.signal > 0) {
+      const double own = before.gain_precision(),
+                   best = gain + std::log(before.pull() / before.signal);
       const double precision = own + 1 / (prior.sd * prior.sd);
       close = {prior.mean + (best - prior.mean) * own / precision, 1 / std::sqrt(precision)};
     }

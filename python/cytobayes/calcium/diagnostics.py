@@ -114,6 +114,7 @@ def diagnose(
     stacked, ends = np.concatenate([*series.values()]), np.cumsum([*map(len, series.values())])
 
     def percentile(values: Floats, which: int) -> float:
+        """`np.percentile`'s overhead would show in one neuron's deconvolution."""
         return float(np.sort(values)[round(which / 100 * (len(values) - 1))])
 
     def by_name(values: Floats, which: int) -> dict[str, float]:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 
 from cytobayes._arguments import Floats
 from cytobayes.calcium.breaks import NO_BREAKS, breaks_within
-from cytobayes.calcium.levels import extremes
+from cytobayes.calcium.levels import extremes, quantile
 from cytobayes.calcium.priors import TIME_KERNELS, Priors
 from cytobayes.calcium.scaling import Scaling
 from cytobayes.calcium.space import spatial_basis
@@ -74,6 +75,11 @@ class Problem:
     @property
     def usable(self) -> NDArray[np.bool_]:
         return np.array([status == "ok" for status in self.status])
+
+    @cached_property
+    def peaks(self) -> Floats:
+        """How high each usable neuron's scaled trace goes. Every chain's start asks."""
+        return quantile(np.reshape(self.model.traces, (len(self.scaling.scales), -1)), 0.99)[:, 0]
 
 
 def make_problem(

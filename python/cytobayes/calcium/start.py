@@ -6,7 +6,6 @@ import numpy as np
 
 from cytobayes._arguments import Floats, Integers
 from cytobayes._threads import one_blas_thread
-from cytobayes.calcium.levels import quantile
 from cytobayes.calcium.problem import Problem
 from cytobayes.calcium.rises import rises
 from cytobayes.kernels.calcium_model import HYPERS, TRAITS, CalciumModel, CalciumState
@@ -33,7 +32,7 @@ def first_state(problem: Problem, rng: np.random.Generator) -> CalciumState:
     decay = np.exp(centres[TRAITS.index("decay")])
     centres += np.transpose(model.centre_priors)[1] * [_LEAN.get(trait, 0) for trait in TRAITS]
     traits = np.repeat(centres[:, None], neurons, axis=1)
-    raised = _tempering(model)
+    raised = _tempering(model, problem.peaks)
     traits[0], centres[0] = traits[0] + raised, centres[0] + raised.mean()
     state: dict[str, Any] = {
         "spikes": np.zeros((rows, frames), np.uint8),
@@ -62,13 +61,11 @@ def first_state(problem: Problem, rng: np.random.Generator) -> CalciumState:
     )
 
 
-def _tempering(model: CalciumModel) -> Floats:
+def _tempering(model: CalciumModel, peaks: Floats) -> Floats:
     """How much higher each log noise starts, and stays for the first third of the warm-up.
 
     In a very clean trace, a chain would build each slow rise from several spikes, and keep them.
     """
-    neurons = len(np.asarray(model.traces)) // model.pieces
-    peaks = quantile(np.reshape(model.traces, (neurons, -1)), 0.99)[:, 0]
     is_free = np.asarray(model.centre_priors)[0, 1] > 0
     varies = np.isfinite(np.asarray(model.spread_priors)[0, 0])
     raised = np.log(np.fmax(peaks / CLEAREST_START, 1)) * is_free
