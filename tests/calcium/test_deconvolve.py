@@ -6,7 +6,6 @@ from scipy.ndimage import gaussian_filter1d
 from scipy.signal import lfilter
 
 from cytobayes import calcium
-from cytobayes.calcium.clipping import with_floors_filled
 from cytobayes.calcium.problem import Pieces
 from cytobayes.calcium.scaling import Scaling
 from reference.calcium_scenes import QUICK, SCENE, correlation
@@ -124,9 +123,8 @@ def test_even_noise_is_left_alone():
 
 
 def test_a_trace_clipped_at_zero_is_not_taken_to_have_shot_noise():
-    traces = calcium.simulate(200, 2000, seed=1).traces.clip(0)
-    scaling = Scaling.of(with_floors_filled(traces), calcium.Priors())
-    assert np.mean(scaling.growths * scaling.scales > 0.02) < 0.05
+    found = calcium.deconvolve(SCENE.traces.clip(0), rate_hz=10, **QUICK)
+    assert not found.traits["shot_noise"].any()
 
 
 def test_transients_of_a_frame_or_two_are_not_taken_for_shot_noise():

@@ -41,7 +41,7 @@ def assert_follow(drawn, outcomes, exact):
 @pytest.mark.parametrize(
     ("step", "ensembles"), [("flips", True), ("spikes", True), ("spikes", False)]
 )
-@settings(max_examples=3)
+@settings(max_examples=4)
 @given(seed=st.integers(0, 2**32 - 1))
 def test_spike_trains_match_exact_enumeration(target, step, seed, ensembles):
     rng, copies, frames = np.random.default_rng(seed), 4000, 4

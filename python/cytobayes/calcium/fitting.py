@@ -169,6 +169,7 @@ class _Analysis:
                 ensembles=ensembles,
                 cut=self.cut,
                 breaks=window.breaks,
+                clipped=window.clipped > 0,
             )
         except ValueError as fault:
             if self.kind == "windows":

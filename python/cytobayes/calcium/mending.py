@@ -43,10 +43,15 @@ class Mended:
         """The traces as given, with NaN for what was left out."""
         return np.where(np.isnan(self.traces), np.nan, self.given)
 
+    @property
+    def clipped(self) -> Floats:
+        """How many frames of each neuron were filled."""
+        return np.asarray(np.sum(self.traces < self.given, axis=1))
+
     def counts(self) -> dict[str, Floats]:
         """Of each neuron's frames."""
         return {
             "glitches": np.sum(np.isnan(self.traces) ^ np.isnan(self.given), axis=1),
-            "clipped": np.sum(self.traces < self.given, axis=1),
+            "clipped": self.clipped,
             "breaks": np.bincount(self.breaks[:, 0].astype(int), minlength=len(self.given)),
         }

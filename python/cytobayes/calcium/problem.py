@@ -92,6 +92,7 @@ def make_problem(
     ensembles: bool,
     cut: bool = False,
     breaks: Floats = NO_BREAKS,
+    clipped: NDArray[np.bool_] | None = None,
 ) -> Problem:
     lowest, highest = np.squeeze(extremes(traces), axis=2)
     usable = lowest < highest
@@ -101,6 +102,8 @@ def make_problem(
     traces, breaks = traces[usable], breaks[usable[breaks[:, 0].astype(int)]]
     breaks[:, 0] = np.flatnonzero(usable).searchsorted(breaks[:, 0])
     scaling = Scaling.of(traces, priors)
+    if clipped is not None:  # their noise at rest is made up, so its growth cannot be measured
+        scaling.growths[clipped[usable]] = 0
     scaled = scaling.apply(traces)
     neurons, frames = scaled.shape
     pieces = Pieces.for_lanes(neurons, frames, rate_hz) if cut else Pieces(1, frames, 0)
