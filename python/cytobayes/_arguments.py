@@ -37,13 +37,13 @@ def real_array(
     Masked entries become NaN. `missing` allows NaN, and `infinite` allows infinity.
     """
     try:
-        found = np.asarray(value)
-        if found.dtype.kind not in "buifO" or value is None:
-            raise TypeError(found.dtype)
-        if found.dtype != dtype or not found.flags.c_contiguous:
-            check_memory(f"a copy of {name}", found.size * np.dtype(dtype).itemsize)
-        with np.errstate(over="ignore", invalid="ignore"):
-            array: Floats = np.require(found, dtype, ["C", "A"])
+        array: Floats = np.asarray(value)
+        if array.dtype.kind not in "buifO" or value is None:
+            raise TypeError(array.dtype)
+        if array.dtype != dtype or not (array.flags.c_contiguous and array.flags.aligned):
+            check_memory(f"a copy of {name}", array.size * np.dtype(dtype).itemsize)
+            with np.errstate(over="ignore", invalid="ignore"):
+                array = array.astype(dtype, "C")
     except TooLargeError:
         raise
     except (TypeError, ValueError, OverflowError):
@@ -72,21 +72,23 @@ def number(
 ) -> float:
     if isinstance(value, np.ndarray) and value.ndim == 0:
         value = value.item()
-    if not isinstance(value, numbers.Real):
+    if not isinstance(value, (float, numbers.Real)):  # the first is the quicker test
         raise ValueError(f"{name} must be a number, not {reprlib.repr(value)}")
     try:
         found = float(value)
     except OverflowError:
         found = math.inf
-    for holds, wanted in (
-        (math.isfinite(found), "finite"),
-        (found >= least, f"at least {least:g}"),
-        (found > above, f"above {above:g}"),
-        (found <= most, f"at most {most:g}"),
-    ):
-        if not holds:
-            raise ValueError(f"{name} must be {wanted}, not {found:g}")
-    return found
+    if not math.isfinite(found):
+        wanted = "finite"
+    elif found < least:
+        wanted = f"at least {least:g}"
+    elif found <= above:
+        wanted = f"above {above:g}"
+    elif found > most:
+        wanted = f"at most {most:g}"
+    else:
+        return found
+    raise ValueError(f"{name} must be {wanted}, not {found:g}")
 
 
 def whole_number(name: str, value: object, *, least: int = 0, most: int = MOST_ELEMENTS) -> int:

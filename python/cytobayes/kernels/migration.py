@@ -105,12 +105,14 @@ def paper_law(model: str) -> "_core.migration.Law":
 def radial_places(start: ArrayLike) -> Floats:
     """Distances as the core places them: (cells, 2), with the second column unused."""
     distances = real_array("start", start, ndim=(0, 1), least=0, most=LARGEST).ravel()
-    return np.column_stack([distances, np.zeros_like(distances)])
+    places = np.zeros((distances.size, 2))
+    places[:, 0] = distances
+    return places
 
 
 def cut_gaps(times: Floats, dt: float) -> tuple[Integers, Floats]:
     """The fewest equal steps, no longer than `dt`, that lead up to each time; and their length."""
-    gaps = np.diff(times, prepend=times[:1])
+    gaps = times - np.concatenate([times[:1], times[:-1]])
     if (gaps < 0).any():
         raise ValueError(f"times must not decrease, but {times[gaps < 0][0]:g} comes after more")
     if gaps.sum() > MOST_STEPS * number("dt", dt, above=0):
@@ -140,13 +142,16 @@ def run_paths(
     lengths = {name: column.size for name, column in columns.items() if column.size != 1}
     if len(set(lengths.values())) > 1:
         raise ValueError(f"the parameters must be numbers or arrays of one length, not {lengths}")
-    check_memory("the table of parameters", 8 * len(columns) * max(lengths.values(), default=1))
-    table = np.column_stack(np.broadcast_arrays(*columns.values()))
+    draws = max(lengths.values(), default=1)
+    check_memory("the table of parameters", 8 * draws * len(columns))
+    table = np.empty((draws, len(columns)))
+    for index, column in enumerate(columns.values()):
+        table[:, index] = column
     moments = real_array("times", times, ndim=1, least=-LARGEST, most=LARGEST)
     steps, step_lengths = cut_gaps(moments, dt)
     request = law, wound, places.astype(np.float32), steps, step_lengths, table, resolve_seed(seed)
     threads, done = resolve_threads(threads), 0
-    with output(out, (len(table), moments.size, len(places)), np.float32) as (buffer, result):
+    with output(out, (draws, moments.size, len(places)), np.float32) as (buffer, result):
         while done := _core.migration.simulate_paths(
             *request, buffer, done, SLICE_SECONDS, threads
         ):
