@@ -2,9 +2,10 @@
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
+from scipy.ndimage import gaussian_filter1d
 from scipy.signal import lfilter
 
 from cytobayes import calcium
@@ -91,6 +92,42 @@ def test_a_step_near_the_end_of_a_window_is_followed_beside_a_constant_trace():
     assert correlation(found.activity[1:], LONG.spikes[1:, 200:450]) > 0.87
 
 
+@pytest.mark.parametrize("depth", [3, 15])
+def test_the_recovery_of_a_dimmed_field_is_not_taken_for_spikes(depth):
+    dimming = gaussian_filter1d(1.0 * (FRAMES % 200 // 10 == 7), 1.5)
+    gains = np.random.default_rng(0).uniform(0.5, 1.5, (16, 1))
+    found = calcium.deconvolve(LONG.traces - depth * gains * dimming, rate_hz=10, **QUICK)
+    clear = gaussian_filter1d(dimming, 2) < 1e-4
+    assert np.isnan(found.traces[:, dimming > 0.5]).all()
+    assert not np.isnan(found.traces[:, clear]).any()
+    assert correlation(found.activity[:, clear], LONG.spikes[:, clear]) > 0.87
+    assert found.spike_probability.sum() == pytest.approx(LONG.spikes.sum(), rel=0.12)
+
+
+@pytest.mark.parametrize("analyse", [calcium.fit, calcium.deconvolve])
+@pytest.mark.parametrize("traces", [LONG.traces, calcium.simulate(1, 3000, seed=1).traces])
+def test_traces_that_are_upside_down_are_refused(analyse, traces):
+    with pytest.raises(ValueError, match=r"upside down.*by -1"):
+        analyse(100 - traces, rate_hz=10)
+
+
+@pytest.mark.parametrize(
+    "shared",
+    [
+        -20 * np.exp(-(((FRAMES - 430) / 5) ** 2)),
+        -30 * np.exp(-FRAMES / 20),
+        -20.0 * (FRAMES > 470),
+        20 * np.exp(-((FRAMES + 30) % 100) / 8),
+    ],
+    ids=["a dip", "a lamp warming up", "a step", "a stimulus"],
+)
+def test_what_befalls_a_silent_field_does_not_make_it_upside_down(shared):
+    rng = np.random.default_rng(0)
+    gains = rng.lognormal(0, 0.5, (60, 1)) * (rng.random((60, 1)) < 0.7)
+    found = mended(gains * shared + rng.normal(size=(60, 900)))
+    assert np.isnan(found.traces).mean() < 0.05
+
+
 def test_calcium_may_jump_where_trials_were_joined():
     scene = calcium.simulate(60, 900, noise=0.05, events_per_s=1, seed=1)
     breaks = mended(scene.traces[:, FRAMES // 60 % 3 == 0]).breaks
@@ -166,7 +203,11 @@ def test_real_recordings_have_no_glitches_and_few_breaks(real_data):
     )
 )
 def test_any_traces_are_mended_without_a_warning_or_an_infinity(traces):
-    found = mended(traces)
+    try:
+        found = mended(traces)
+    except ValueError as refusal:
+        assume("upside down" not in str(refusal))
+        raise
     assert not np.isinf(found.traces).any()
     assert not (found.traces > traces).any()
     assert np.isfinite(found.breaks).all()

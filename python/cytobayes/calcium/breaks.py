@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cytobayes._arguments import Floats
+from cytobayes.calcium.levels import held
 from cytobayes.kernels.calcium_model import MOST_JUMP
 
 LEAST_STEP, LEAST_FALL = 4, 6  # in units of the noise
@@ -20,7 +21,7 @@ def find_breaks(levels: Floats, lasting: int) -> Floats:
 
     `levels` are in units of the noise, and a step must outlast `lasting` frames.
     """
-    levels = _held(levels)
+    levels = held(levels)
     jumps = np.diff(levels, prepend=levels[:, :1])
     falls = _falls(jumps)
     steps = _with_field(falls | _steps(levels, jumps, lasting))
@@ -32,14 +33,6 @@ def find_breaks(levels: Floats, lasting: int) -> Floats:
 def breaks_within(breaks: Floats, start: int, stop: int) -> Floats:
     """With frames counted from `start`."""
     return np.asarray(breaks[(start < breaks[:, 1]) & (breaks[:, 1] < stop)] - [0, start, 0, 0])
-
-
-def _held(levels: Floats) -> Floats:
-    """With the last level seen in each gap."""
-    if (seen := ~np.isnan(levels)).all():
-        return levels
-    frames = np.where(seen, np.arange(seen.shape[1]), seen.argmax(axis=1, keepdims=True))
-    return np.nan_to_num(np.take_along_axis(levels, np.maximum.accumulate(frames, axis=1), axis=1))
 
 
 def _falls(jumps: Floats) -> NDArray[np.bool_]:

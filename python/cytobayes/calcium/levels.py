@@ -43,6 +43,14 @@ def packed(traces: Floats) -> Floats:
     return np.take_along_axis(traces, missing.argsort(axis=1, kind="stable"), axis=1)
 
 
+def held(levels: Floats) -> Floats:
+    """With the last level seen in each gap."""
+    if (seen := ~np.isnan(levels)).all():
+        return levels
+    frames = np.where(seen, np.arange(seen.shape[1]), seen.argmax(axis=1, keepdims=True))
+    return np.nan_to_num(np.take_along_axis(levels, np.maximum.accumulate(frames, axis=1), axis=1))
+
+
 def extremes(traces: Floats) -> tuple[Floats, Floats]:
     return np.fmin.reduce(traces, -1, keepdims=True), np.fmax.reduce(traces, -1, keepdims=True)
 

@@ -8,6 +8,7 @@ import numpy as np
 from cytobayes._arguments import Floats
 from cytobayes.calcium.breaks import NO_BREAKS, breaks_within, find_breaks
 from cytobayes.calcium.clipping import saturated, with_floors_filled
+from cytobayes.calcium.dips import check_polarity, dimmed
 from cytobayes.calcium.glitches import blanks, glitches, repeats
 from cytobayes.calcium.levels import in_noise_units
 from cytobayes.calcium.priors import Priors
@@ -31,6 +32,9 @@ class Mended:
         levels, lasting = in_noise_units(traces), max(round(LASTING_S * rate_hz), LASTING_FRAMES)
         faulty = glitches(levels, lasting)
         traces[faulty] = levels[faulty] = np.nan
+        check_polarity(levels, lasting)
+        dim = dimmed(levels, lasting)
+        traces[:, dim] = levels[:, dim] = np.nan
         return cls(given, traces, find_breaks(levels, lasting) if priors.drift else NO_BREAKS)
 
     def window(self, start: int, stop: int) -> Self:

@@ -26,7 +26,7 @@ BAND = 0.9  # the posterior probability within a firing curve's band
 FALSE_DISCOVERY_RATE, TOLERANCE_S, LEAST_SIZE = 0.05, 0.06, 0.5
 _LISTED = 12  # rows in a printed table
 _REMEDIES = {
-    "glitches": "Blank, flashed, saturated or repeated frames were left out of",
+    "glitches": "Blank, dimmed, flashed, saturated or repeated frames were left out of",
     "clipped": "Frames clipped at a floor were filled with noise in",
     "breaks": "The baseline was free to jump at some frames of",
 }
