@@ -75,6 +75,22 @@ def test_the_baseline_follows_steps_and_no_frame_is_lost(baseline):
     assert "free to jump" in " ".join(str(found).split())
 
 
+@pytest.mark.parametrize("frames", [25, 40])
+def test_the_baseline_follows_trials_of_a_few_seconds(frames):
+    baseline = np.array([0, 3, 6, -3, 2, 5])[FRAMES // frames % 6]
+    found = calcium.deconvolve(LONG.traces + baseline, rate_hz=10, **QUICK)
+    kept = ~np.isnan(found.traces).any(axis=0)
+    assert kept[baseline < 5].all()  # the brightest trials cannot be told from flashes
+    assert correlation(found.activity[:, kept], LONG.spikes[:, kept]) > 0.87
+
+
+def test_a_shared_stimulus_with_a_slow_decay_is_not_taken_for_a_new_trial():
+    rng = np.random.default_rng(0)
+    spikes = rng.random((16, 900)) < np.where(FRAMES % 130 == 50, 0.9, 0.005)
+    traces = lfilter([1], [1, -0.975], spikes) + rng.normal(0, 0.15, spikes.shape)
+    assert_finds_the_spikes(calcium.deconvolve(traces, rate_hz=10, **QUICK), spikes)
+
+
 @pytest.mark.parametrize("height", [4, -4])
 def test_steps_are_followed_in_one_trace_that_is_cut_into_pieces(height):
     scene = calcium.simulate(1, 3000, noise=0.15, seed=1)
@@ -92,9 +108,9 @@ def test_a_step_near_the_end_of_a_window_is_followed_beside_a_constant_trace():
     assert correlation(found.activity[1:], LONG.spikes[1:, 200:450]) > 0.87
 
 
-@pytest.mark.parametrize("depth", [3, 15])
-def test_the_recovery_of_a_dimmed_field_is_not_taken_for_spikes(depth):
-    dimming = gaussian_filter1d(1.0 * (FRAMES % 200 // 10 == 7), 1.5)
+@pytest.mark.parametrize(("depth", "onset"), [(3, 1.5), (15, 1.5), (15, 0.1)])
+def test_the_recovery_of_a_dimmed_field_is_not_taken_for_spikes(depth, onset):
+    dimming = gaussian_filter1d(1.0 * (FRAMES % 200 // 10 == 7), onset)
     gains = np.random.default_rng(0).uniform(0.5, 1.5, (16, 1))
     found = calcium.deconvolve(LONG.traces - depth * gains * dimming, rate_hz=10, **QUICK)
     clear = gaussian_filter1d(dimming, 2) < 1e-4

@@ -8,11 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cytobayes._arguments import Floats
+from cytobayes.calcium.glitches import FEWEST_FOR_FIELD
 from cytobayes.calcium.levels import held
 from cytobayes.kernels.calcium_model import MOST_JUMP
 
 LEAST_STEP, LEAST_FALL = 4, 6  # in units of the noise
 FIELD_SHARE, FEWEST_IN_FIELD = 0.05, 3  # of the neurons, for a break to hold for all of them
+TRIALS_IN_LASTING = 5  # a step of the whole field need last only one part in this many
 NO_BREAKS = np.zeros((0, 4))
 
 
@@ -25,6 +27,9 @@ def find_breaks(levels: Floats, lasting: int) -> Floats:
     jumps = np.diff(levels, prepend=levels[:, :1])
     falls = _falls(jumps)
     steps = _with_field(falls | _steps(levels, jumps, lasting))
+    if len(levels) >= FEWEST_FOR_FIELD:
+        field, moves = (np.median(each, axis=0, keepdims=True) for each in (levels, jumps))
+        steps |= _steps(field, moves, lasting // TRIALS_IN_LASTING)
     # Calcium that may jump could hide a spike, so only a fall is a sign of that.
     sizes, resets = np.minimum(np.abs(jumps[steps]) + 2, MOST_JUMP), _with_field(falls)[steps]
     return np.column_stack([*np.nonzero(steps), sizes * resets, sizes])

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cytobayes._arguments import Floats
-from cytobayes.calcium.glitches import FEWEST_FOR_FIELD
+from cytobayes.calcium.breaks import TRIALS_IN_LASTING
+from cytobayes.calcium.glitches import FEWEST_FOR_FIELD, RECOVERY
 from cytobayes.calcium.levels import extremes, held, quantile, total
 
 LEAST_SWING = 4  # in units of the noise
@@ -35,16 +36,22 @@ def check_polarity(levels: Floats, lasting: int) -> None:
 
 def dimmed(levels: Floats, lasting: int) -> NDArray[np.bool_]:
     """The frames in which most neurons sink and soon recover, as the focus or the light wavers."""
-    from scipy.ndimage import binary_propagation, maximum_filter1d, rank_filter
+    from scipy import ndimage
 
     if len(levels) < FEWEST_FOR_FIELD:
         return np.zeros(levels.shape[1], bool)
     span = min(2 * lasting, levels.shape[1]) | 1
+    rank = int(USUAL * span)
     # Row by row, since SciPy's quick filter takes only one dimension.
-    usual = [rank_filter(row, int(USUAL * span), span, mode="nearest") for row in held(levels)]
+    usual = [ndimage.rank_filter(row, rank, span, mode="nearest") for row in held(levels)]
     depths = _field(np.array(usual) - levels)
-    deepest = _stands_out(depths, maximum_filter1d(-depths, span // 2))
-    return np.asarray(binary_propagation(deepest, mask=depths > 0.5))
+    deepest = _stands_out(depths, ndimage.maximum_filter1d(-depths, span // 2))
+    dips = ndimage.binary_propagation(deepest, mask=depths > 0.5)
+    # A long one that begins within a frame is a trial of its own, which the baseline can follow.
+    nearby = ndimage.maximum_filter1d(depths, 5)
+    sudden = np.diff(depths, prepend=0) > np.fmax(RECOVERY * nearby, LEAST_SWING)
+    long = ndimage.grey_opening(dips, (min(lasting // TRIALS_IN_LASTING, span),))
+    return np.asarray(dips & ~ndimage.binary_propagation(sudden & long, mask=dips))
 
 
 def _field(values: Floats) -> Floats:
