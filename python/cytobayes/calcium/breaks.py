@@ -21,7 +21,7 @@ NO_BREAKS = np.zeros((0, 4))
 def find_breaks(levels: Floats, lasting: int) -> Floats:
     """(count, 4): a neuron, a frame, and the s.d. of a jump in its calcium and in its baseline.
 
-    `levels` are in units of the noise, and a step must outlast `lasting` frames.
+    `levels` are in units of the noise, and a step in one trace must outlast `lasting` frames.
     """
     levels = held(levels)
     jumps = np.diff(levels, prepend=levels[:, :1])
