@@ -15,8 +15,8 @@ from matplotlib.figure import Figure
 from scipy import stats
 
 from cytobayes import _core, calcium, kernels
-from cytobayes.calcium.problem import make_problem
-from cytobayes.calcium.start import first_state
+from cytobayes.calcium.prepare.window import prepare_window
+from cytobayes.calcium.sampling.start import first_state
 from cytobayes.kernels.calcium_model import HYPERS, TRAITS
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
@@ -47,7 +47,7 @@ def quantities(state):
 def ranks(seed):
     rng = np.random.default_rng(seed)
     placeholder, locations = rng.normal(size=(NEURONS, FRAMES)), rng.random((NEURONS, 2))
-    problem = make_problem(placeholder, locations, None, RATE_HZ, PRIORS, ensembles=True)
+    problem = prepare_window(placeholder, locations, None, RATE_HZ, PRIORS, ensembles=True)
     truth = reference.draw_state(problem.model, problem.atoms, rng)
     problem = replace(problem, model=reference.with_new_traces(problem.model, truth, rng))
     sampler = _core.calcium.Sampler(

@@ -8,9 +8,9 @@ from scipy.signal import lfilter
 import calcium_peers as peers
 from arithmetic import peak_multiplies
 from cytobayes import _core, calcium, kernels
-from cytobayes.calcium.mixing import effective_size, rhat
-from cytobayes.calcium.problem import make_problem
-from cytobayes.calcium.start import first_state
+from cytobayes.calcium.prepare.window import prepare_window
+from cytobayes.calcium.sampling.start import first_state
+from cytobayes.stats.convergence import effective_size, rhat
 from timing import fastest, show, timed
 
 FILTER_MULTIPLIES = 33  # for one neuron and frame, fused or not, as the source asks for them
@@ -73,7 +73,7 @@ def mixing():
 
 def steps(neurons=128, frames=300, repeats=40):
     recording = calcium.simulate(neurons, frames, ensembles=6, events_per_s=0.5, seed=1)
-    problem = make_problem(
+    problem = prepare_window(
         recording.traces, recording.locations, None, 10, calcium.Priors(), ensembles=True
     )
     state = first_state(problem, np.random.default_rng(0)).checked()

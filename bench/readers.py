@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from cytobayes import calcium
-from cytobayes.migration.readers import read_sightings
+from cytobayes.migration.io import read_sightings
 
 LIMIT = 3
 REPEATS = 3

@@ -7,7 +7,8 @@ from hypothesis import HealthCheck, settings
 os.environ.setdefault("OMP_WAIT_POLICY", "passive")  # the tests share their cores
 os.environ.setdefault("MPLBACKEND", "agg")
 
-from cytobayes import _checkpoint, _core
+from cytobayes import _core
+from cytobayes._runtime import checkpoints
 
 settings.register_profile(
     "quick",
@@ -52,7 +53,7 @@ def real_data():
 @pytest.fixture
 def stop_after(monkeypatch):
     """Makes the next run stop as if by Ctrl-C after some steps; returns the steps that it takes."""
-    put, taken = _checkpoint.Checkpoint.put, []
+    put, taken = checkpoints.Checkpoint.put, []
 
     def arrange(steps):
         def put_then_stop(self, name, value):
@@ -61,7 +62,7 @@ def stop_after(monkeypatch):
             if len(taken) == steps:
                 raise KeyboardInterrupt
 
-        monkeypatch.setattr(_checkpoint.Checkpoint, "put", put_then_stop)
+        monkeypatch.setattr(checkpoints.Checkpoint, "put", put_then_stop)
         return taken
 
     return arrange

@@ -14,7 +14,8 @@ import numpy as np
 import pytest
 from threadpoolctl import threadpool_limits
 
-from cytobayes import _core, _threads, kernels, migration
+from cytobayes import _core, kernels, migration
+from cytobayes._runtime import threads as _threads
 
 CELLS = migration.simulate_experiment(20, 6, seed=1)
 
@@ -93,7 +94,9 @@ def test_the_floating_point_state_is_left_as_found(target):
 
 
 def test_default_threads_obey_openmp_threadpoolctl_and_affinity():
-    count = "from cytobayes._threads import resolve_threads; {}; print(resolve_threads(None))"
+    count = (
+        "from cytobayes._runtime.threads import resolve_threads; {}; print(resolve_threads(None))"
+    )
     assert printed(count.format("pass"), OMP_NUM_THREADS="1") == "1\n"
     pin = "import os; os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])"
     assert printed(count.format(pin), OMP_NUM_THREADS="8") == "1\n"

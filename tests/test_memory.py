@@ -9,7 +9,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from cytobayes import _memory, calcium, migration
+from cytobayes import calcium, migration
+from cytobayes._runtime import memory
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 
@@ -44,7 +45,7 @@ PAST_THE_MEMORY = [
 UNDER_A_CAP = """
 import json, resource, sys
 import numpy as np, scipy.ndimage, scipy.signal
-import cytobayes, cytobayes.migration.reading
+import cytobayes, cytobayes.migration.io.observations
 from cytobayes import calcium, kernels, migration
 
 def zeros(*shape):
@@ -83,7 +84,7 @@ def test_a_cgroups_quota_bounds_the_memory(tmp_path, membership, file):
     for name, text in {"proc/self/cgroup": membership, f"sys/fs/cgroup/{file}": "5000"}.items():
         (tmp_path / name).parent.mkdir(parents=True)
         (tmp_path / name).write_text(text + "\n")
-    assert _memory.memory_left(tmp_path) == 5000
+    assert memory.memory_left(tmp_path) == 5000
 
 
 CELLS = migration.Observations(np.repeat([0, 2, 5], 3), [30, 50, 70, 25, 55, 60, 20, 41, 66])

@@ -11,7 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import cytobayes
-from cytobayes import _storage, migration
+from cytobayes import migration
+from cytobayes._runtime import storage
 
 FIXTURES = Path(__file__).with_name("fixtures")
 SAVED = sorted(FIXTURES.glob("*.cytobayes"))
@@ -20,7 +21,7 @@ FIT = FIXTURES / "format-1-migration-fit.cytobayes"
 
 def contents(result):
     arrays = []
-    return _storage.encode(result, arrays), [(a.dtype, a.shape, a.tobytes()) for a in arrays]
+    return storage.encode(result, arrays), [(a.dtype, a.shape, a.tobytes()) for a in arrays]
 
 
 @pytest.mark.parametrize("path", SAVED, ids=lambda path: path.stem)
@@ -60,7 +61,7 @@ def test_a_saved_checkpoint_resumes(tmp_path):
     cut=st.booleans(),
 )
 def test_a_damaged_file_is_refused_or_read_whole(tmp_path, path, place, byte, cut):
-    data, load = path.read_bytes(), cytobayes.load if path in SAVED else _storage.read
+    data, load = path.read_bytes(), cytobayes.load if path in SAVED else storage.read
     at = int(place * len(data))
     (tmp_path / "damaged").write_bytes(data[:at] + (b"" if cut else bytes([byte]) + data[at + 1 :]))
     try:

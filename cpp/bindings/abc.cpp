@@ -39,7 +39,7 @@ void translate_failure(std::exception_ptr thrown) {
     for (std::size_t i = 0; i < failure.values.size(); ++i) {
       parameters[py::str(failure.signature.parameters[i])] = failure.values[i];
     }
-    const auto kind = py::module_::import("cytobayes._failure").attr("SimulationError");
+    const auto kind = py::module_::import("cytobayes._runtime.errors").attr("SimulationError");
     py::set_error(kind, kind(failure.signature.model, parameters, failure.what()));
   }
 }

@@ -5,7 +5,8 @@ import numba
 import numpy as np
 import pytest
 
-from cytobayes import _memory, abc
+from cytobayes import abc
+from cytobayes._runtime import memory
 from toy_models import DRAWS, gaussian
 
 OPTIONS = {"distance": "euclidean", "particles": 200, "seed": 1}
@@ -105,14 +106,14 @@ def test_a_model_may_have_no_free_parameter_and_a_constant_output(distance):
 
 
 def test_particles_that_cannot_fit_in_memory_are_refused(monkeypatch):
-    monkeypatch.setattr(_memory, "memory_left", lambda: 10**8)
+    monkeypatch.setattr(memory, "memory_left", lambda: 10**8)
     model = abc.Model("line", abc.Vectorised(lambda rng, a: a), {"a": (0, 1)})
     with pytest.raises(ValueError, match="particles=10,000,000 needs about 3.50 GB"):
         abc.fit(model, 0.5, distance="euclidean", tolerances=[1], particles=10**7)
 
 
 def test_a_training_table_that_cannot_fit_in_memory_is_refused(monkeypatch):
-    monkeypatch.setattr(_memory, "memory_left", lambda: 10**8)
+    monkeypatch.setattr(memory, "memory_left", lambda: 10**8)
     wide = abc.Vectorised(lambda rng, a: np.repeat(a[:, None], 2000, axis=1))
     with pytest.raises(ValueError, match="30,000 simulations needs about 0.24 GB"):
         abc.fit(abc.Model("wide", wide, {"a": (0, 1)}), np.zeros(2000), distance="learned")

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from cytobayes import abc, kernels
-from cytobayes.abc.density import Density
-from cytobayes.abc.priors import as_prior
-from cytobayes.abc.weights import capped
+from cytobayes.stats.density import Density
+from cytobayes.stats.priors import as_prior
+from cytobayes.stats.weights import capped
 from reference import abc as reference
 from reference.streams import key_of
 

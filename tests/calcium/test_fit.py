@@ -7,7 +7,7 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 
 from cytobayes import calcium
-from cytobayes.calcium.space import spatial_basis
+from cytobayes.calcium.prepare.proximity import spatial_basis
 from reference.calcium_scenes import QUICK, SCENE, correlation
 
 
@@ -92,7 +92,7 @@ def test_one_ensemble_is_found_where_there_is_one():
 
 
 def test_a_chain_that_starts_with_one_ensemble_splits_a_long_recording(monkeypatch):
-    monkeypatch.setattr("cytobayes.calcium.start.FIRST_ENSEMBLES", 1)
+    monkeypatch.setattr("cytobayes.calcium.sampling.start.FIRST_ENSEMBLES", 1)
     scene = calcium.simulate(32, 2000, ensembles=3, seed=3)
     found = calcium.fit(scene, **QUICK | {"chains": 1, "max_sweeps": 20})
     assert adjusted_rand_score(scene.clusters, found.clusters) == 1

@@ -9,7 +9,7 @@ from scipy.ndimage import gaussian_filter1d
 from scipy.signal import lfilter
 
 from cytobayes import calcium
-from cytobayes.calcium.mending import Mended
+from cytobayes.calcium.prepare.mending.mended import Mended
 from reference.calcium_scenes import QUICK, SCENE, correlation
 
 LONG = calcium.simulate(16, 900, noise=0.2, seed=1)

@@ -10,8 +10,8 @@ from sklearn.metrics import adjusted_rand_score
 
 import cytobayes
 from cytobayes import calcium
-from cytobayes.calcium.inputs import frame_ranges
-from cytobayes.calcium.partitions import confidence, match_windows
+from cytobayes.calcium.posterior.partitions import confidence, match_windows
+from cytobayes.calcium.prepare.inputs import frame_ranges
 from cytobayes.cli import main
 
 NAMES = ("=1+1", "<script>alert(1)</script>", "$x^$", *(f"cell {i}" for i in range(3, 20)))

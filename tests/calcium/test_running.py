@@ -12,10 +12,11 @@ import numpy as np
 import pytest
 
 import cytobayes
-from cytobayes import _storage, calcium
-from cytobayes.calcium import chains
-from cytobayes.calcium.diagnostics import agreement
-from cytobayes.calcium.mixing import effective_size, effective_size_of_chances, rhat
+from cytobayes import calcium
+from cytobayes._runtime import storage
+from cytobayes.calcium.sampling import chains
+from cytobayes.calcium.sampling.diagnostics import agreement
+from cytobayes.stats.convergence import effective_size, effective_size_of_chances, rhat
 
 SCENE = calcium.simulate(19, 120, ensembles=2, seed=1)
 SHORT = {"chains": 2, "warmup": 40, "min_sweeps": 40, "max_sweeps": 90, "seed": 1}
@@ -27,7 +28,7 @@ def windows(scene=SCENE, **options):
 
 def bits(result):
     arrays = []
-    return _storage.encode(result, arrays), [array.tobytes() for array in arrays]
+    return storage.encode(result, arrays), [array.tobytes() for array in arrays]
 
 
 @pytest.fixture(scope="module")
@@ -133,7 +134,7 @@ def test_ctrl_c_reaches_a_run_that_would_take_hours_and_keeps_its_sweeps(tmp_pat
     with pytest.raises(cytobayes.Interrupted) as caught:
         calcium.fit(SCENE, min_sweeps=10**7, chains=1)
     caught.value.save(tmp_path / "rescued")
-    (run,) = _storage.read(tmp_path / "rescued")["steps"]["runs"]
+    (run,) = storage.read(tmp_path / "rescued")["steps"]["runs"]
     assert run.chains[0].sweep > 0
 
 
@@ -150,7 +151,7 @@ def test_a_run_goes_on_until_it_converges_and_says_so_if_it_does_not():
 def test_chains_stuck_in_different_partitions_are_joined_by_more_within_the_budget(monkeypatch):
     monkeypatch.setattr(chains, "STUCK_RHAT", 0)
     monkeypatch.setattr(chains, "STUCK_SWEEPS", 0)
-    monkeypatch.setattr("cytobayes.calcium.diagnostics.LEAST_AGREEMENT", 2)
+    monkeypatch.setattr("cytobayes.calcium.sampling.diagnostics.LEAST_AGREEMENT", 2)
     fit = calcium.fit(SCENE, **SHORT | {"max_sweeps": 250})
     assert fit.diagnostics.draws["spikes"].shape == (2 * 290 // 80, 40 // 5)
     assert "consensus" in str(fit)
@@ -159,7 +160,7 @@ def test_chains_stuck_in_different_partitions_are_joined_by_more_within_the_budg
 def test_chains_that_join_after_a_longer_warm_up_leave_out_as_much_as_the_others(monkeypatch):
     for name, value in (("UNSETTLED_RHAT", 0), ("STUCK_RHAT", 0), ("STUCK_SWEEPS", 41)):
         monkeypatch.setattr(chains, name, value)
-    monkeypatch.setattr("cytobayes.calcium.diagnostics.LEAST_AGREEMENT", 2)
+    monkeypatch.setattr("cytobayes.calcium.sampling.diagnostics.LEAST_AGREEMENT", 2)
     found = calcium.fit(SCENE, **SHORT | {"max_sweeps": 400}).diagnostics
     assert found.warmup > SHORT["warmup"]
     assert len(found.draws["spikes"]) > SHORT["chains"]

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from cytobayes import migration
-from cytobayes.migration.open_field import may_be_open, seems_open
+from cytobayes.migration.snapshots.open_field import may_be_open, seems_open
 
 QUICK = {"particles": 500, "seed": 1}
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from matplotlib.path import Path
 
 from cytobayes import migration
-from cytobayes.migration.open_field import may_be_open
+from cytobayes.migration.snapshots.open_field import may_be_open
 
 SQUARE = [(0, 0), (10, 0), (10, 10), (0, 10)]
 

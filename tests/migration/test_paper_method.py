@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from cytobayes import kernels, migration
-from cytobayes.abc.priors import as_prior
+from cytobayes.stats.priors import as_prior
 
 EDGES = np.arange(0, 401, 40.0)
 PAPER = {"method": "paper", "dt": 10, "field_range": 300, "bins": EDGES, "seed": 1}

@@ -7,8 +7,8 @@ from scipy import stats
 
 from cytobayes import kernels, migration
 from cytobayes.abc.simulators import Setting
-from cytobayes.migration.design import Design, Experiment
 from cytobayes.migration.models import PAPER_MODELS
+from cytobayes.migration.snapshots.design import Design, Experiment
 from reference import migration as reference
 
 edge_lists = st.lists(st.integers(-400, 400), min_size=2, max_size=20, unique=True).map(

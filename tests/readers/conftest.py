@@ -1,9 +1,9 @@
 import pytest
 
-from cytobayes.calcium import readers
+from cytobayes.calcium import io
 
 
 @pytest.fixture
 def in_process(monkeypatch):
     """Reads HDF5 and MATLAB files without the cost of starting a process for each."""
-    monkeypatch.setattr(readers, "isolated", lambda reader, *arguments: reader(*arguments))
+    monkeypatch.setattr(io, "isolated", lambda reader, *arguments: reader(*arguments))

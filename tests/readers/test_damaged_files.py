@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cytobayes import calcium
-from cytobayes.calcium.readers import isolation
-from cytobayes.migration.readers import read_positions, read_sightings, read_wound
+from cytobayes.calcium.io import isolation
+from cytobayes.migration.io import read_positions, read_sightings, read_wound
 from readers import samples
 
 

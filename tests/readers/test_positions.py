@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from cytobayes.migration.readers import read_positions, read_sightings
+from cytobayes.migration.io import read_positions, read_sightings
 from readers import samples
 from readers.samples import SPOTS
 

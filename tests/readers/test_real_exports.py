@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from cytobayes import calcium
-from cytobayes.migration.readers import read_positions
+from cytobayes.migration.io import read_positions
 
 
 def entries(folder, figure):

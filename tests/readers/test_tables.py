@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from cytobayes import _reading, calcium
-from cytobayes.migration.readers import read_positions, read_sightings
+from cytobayes import calcium
+from cytobayes._io import errors
+from cytobayes.migration.io import read_positions, read_sightings
 from readers import samples
 from readers.samples import PLAIN, PLAIN_TRACES, SPOTS, TRACES
 
@@ -100,13 +101,13 @@ def test_a_long_file_reads_the_same_by_the_quick_way(write, monkeypatch, spellin
                 return str(refusal)
 
     quick = outcome()
-    monkeypatch.setattr("cytobayes.tables.text.read_directly", lambda *_: None)
+    monkeypatch.setattr("cytobayes._io.tables.text.read_directly", lambda *_: None)
     assert quick == outcome()
 
 
 @pytest.mark.parametrize("spelling", ["windows", "wrapped header", "titles"])
 def test_stray_bytes_and_wrapped_cells_do_not_need_the_slow_way(write, monkeypatch, spelling):
-    monkeypatch.delattr("cytobayes.tables.text.parse_text")
+    monkeypatch.delattr("cytobayes._io.tables.text.parse_text")
     rows = "time_min,x,y,track\n" + '0,1,2,"a\nb"\n0,1,2,\udce9\n0,1,2,\udce8\n' * 200
     (path := write("")).write_bytes(SPELLINGS[spelling](rows).encode(errors="surrogateescape"))
     assert read_positions(path).track.tolist() == ["a b", r"\xe9", r"\xe8"] * 200
@@ -176,6 +177,6 @@ def test_text_that_imagej_named_xls_is_read_as_text(tmp_path):
 def test_absent_and_oversized_files_are_refused(write, tmp_path, monkeypatch, read):
     with pytest.raises(ValueError, match="absent.csv: no such file"):
         read(tmp_path / "absent.csv")
-    monkeypatch.setattr(_reading, "MAX_BYTES", 10)
+    monkeypatch.setattr(errors, "MAX_BYTES", 10)
     with pytest.raises(ValueError, match="the limit is"):
         read(write(PLAIN))

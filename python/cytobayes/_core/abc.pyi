@@ -3,7 +3,7 @@ from typing import Any
 
 from numpy.typing import ArrayLike, NDArray
 
-from cytobayes._arguments import Floats, Integers
+from cytobayes._runtime.arguments import Floats, Integers
 
 LOGIT_REACH: float
 MOST_DIMENSIONS: int

@@ -1,7 +1,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from cytobayes._arguments import Floats, Integers
+from cytobayes._runtime.arguments import Floats, Integers
 
 LEAST_RATE: float
 MOST_ATOMS: int

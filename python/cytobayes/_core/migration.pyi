@@ -1,7 +1,7 @@
 from collections.abc import Sequence
 from typing import overload
 
-from cytobayes._arguments import Floats, Integers
+from cytobayes._runtime.arguments import Floats, Integers
 
 from .abc import Signature, Simulator
 

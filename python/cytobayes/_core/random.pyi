@@ -1,3 +1,3 @@
-from cytobayes._arguments import Floats
+from cytobayes._runtime.arguments import Floats
 
 def normals(seed: int, out: Floats, threads: int) -> None: ...

@@ -1,13 +1,13 @@
 """Approximate Bayesian computation for any simulator."""
 
-from cytobayes._failure import SimulationError
-from cytobayes.abc.evidence import BayesFactor
+from cytobayes._runtime.errors import SimulationError
 from cytobayes.abc.fitting import fit
-from cytobayes.abc.model import Model
-from cytobayes.abc.posterior import Posterior
-from cytobayes.abc.priors import Prior
+from cytobayes.abc.models import Model
 from cytobayes.abc.results import Fit, Generation
 from cytobayes.abc.simulators import NUMBA_SIGNATURE, Compiled, Vectorised
+from cytobayes.stats.evidence import BayesFactor
+from cytobayes.stats.posterior import Posterior
+from cytobayes.stats.priors import Prior
 
 __all__ = [
     "NUMBA_SIGNATURE",

@@ -9,18 +9,25 @@ from typing import Any, Literal, TypeAlias, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cytobayes._arguments import FilePath, Floats, check_executor, number, real_array, whole_number
-from cytobayes._checkpoint import Checkpoint, run_resumably
-from cytobayes._memory import check_memory
-from cytobayes._progress import Progress
-from cytobayes._threads import resolve_threads
-from cytobayes.abc import schedules
+from cytobayes._runtime.arguments import (
+    FilePath,
+    Floats,
+    check_executor,
+    number,
+    real_array,
+    whole_number,
+)
+from cytobayes._runtime.checkpoints import Checkpoint, run_resumably
+from cytobayes._runtime.memory import check_memory
+from cytobayes._runtime.progress import Progress
+from cytobayes._runtime.threads import resolve_threads
 from cytobayes.abc.identity import identify
-from cytobayes.abc.metric import Metric
-from cytobayes.abc.model import Model, Problem
+from cytobayes.abc.models import Model, Problem
 from cytobayes.abc.results import Fit, conclude
-from cytobayes.abc.sampler import Run, Sampler, StalledError
 from cytobayes.abc.simulators import Scored
+from cytobayes.abc.smc import schedules
+from cytobayes.abc.smc.metric import Metric
+from cytobayes.abc.smc.sampler import Run, Sampler, StalledError
 
 T = TypeVar("T")
 Tolerances: TypeAlias = tuple[float, ...] | Literal["pilot"] | None

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from cytobayes import _core
-from cytobayes._arguments import Floats
-from cytobayes._result import Block, Result, Table, rounded
-from cytobayes._storage import storable
-from cytobayes.abc.evidence import BayesFactor, Support, bayes_factor, unseen_share
-from cytobayes.abc.posterior import Posterior
-from cytobayes.abc.sampler import Sampler
-from cytobayes.abc.weights import effective_size
+from cytobayes._runtime.arguments import Floats
+from cytobayes._runtime.results import Block, PrintedTable, Result, rounded
+from cytobayes._runtime.storage import storable
+from cytobayes.abc.smc.sampler import Sampler
+from cytobayes.stats.evidence import BayesFactor, Support, bayes_factor, unseen_share
+from cytobayes.stats.posterior import Posterior
+from cytobayes.stats.weights import effective_size
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -81,7 +81,7 @@ class Fit(Result):
     def to_arviz(self, model: str | None = None) -> Any:
         return self.posterior(model).to_arviz()
 
-    def model_table(self) -> Table:
+    def model_table(self) -> PrintedTable:
         rows = [
             (
                 name,
@@ -91,22 +91,24 @@ class Fit(Result):
             )
             for name, odds in self._odds().items()
         ]
-        return Table(("model", "prior", "probability", "particles"), rows)
+        return PrintedTable(("model", "prior", "probability", "particles"), rows)
 
-    def bayes_factor_table(self) -> Table:
+    def bayes_factor_table(self) -> PrintedTable:
         ranked = sorted(
             self.evidence, key=lambda name: (not self._alive(name), -self.evidence[name])
         )
         factors = itertools.starmap(self.bayes_factor, itertools.combinations(ranked, 2))
         rows = [(f"{f.first} against {f.second}", f.figure, f.wording) for f in factors]
-        return Table(("comparison", "Bayes factor", "on Jeffreys' scale"), rows)
+        return PrintedTable(("comparison", "Bayes factor", "on Jeffreys' scale"), rows)
 
-    def generation_table(self) -> Table:
+    def generation_table(self) -> PrintedTable:
         rows = [
             (n, g.tolerance, g.particles, f"{g.acceptance_rate:.1%}", g.effective_sample_size)
             for n, g in enumerate(self.generations, 1)
         ]
-        return Table(("generation", "tolerance", "particles", "accepted", "effective size"), rows)
+        return PrintedTable(
+            ("generation", "tolerance", "particles", "accepted", "effective size"), rows
+        )
 
     def _known(self, model: str) -> str:
         if not isinstance(model, str) or model not in self.evidence:

@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cytobayes import _core
-from cytobayes._arguments import FilePath, Floats, Integers, real_array, whole_number
-from cytobayes._failure import SimulationError
-from cytobayes._lazy import optional
+from cytobayes._runtime.arguments import FilePath, Floats, Integers, real_array, whole_number
+from cytobayes._runtime.errors import SimulationError
+from cytobayes._runtime.extras import optional
 from cytobayes.abc.identity import identify
 
 NUMBA_SIGNATURE = "int32(CPointer(float64), CPointer(float64), uint64, CPointer(float64))"

@@ -2,11 +2,11 @@
 
 from typing import TYPE_CHECKING
 
-from cytobayes._lazy import lazy_exports
+from cytobayes._runtime.extras import lazy_exports
 from cytobayes.calcium.fitting import deconvolve, fit
-from cytobayes.calcium.nwb_export import write_nwb
+from cytobayes.calcium.io import read
+from cytobayes.calcium.io.nwb_export import write_nwb
 from cytobayes.calcium.priors import Priors
-from cytobayes.calcium.readers import read
 from cytobayes.calcium.recording import Recording
 from cytobayes.calcium.results import Deconvolution, EnsembleFit, WindowedFit
 from cytobayes.calcium.simulation import Simulation, simulate

@@ -4,8 +4,8 @@ import math
 from dataclasses import dataclass
 from typing import Self
 
-from cytobayes._arguments import whole_number
-from cytobayes._storage import storable
+from cytobayes._runtime.arguments import whole_number
+from cytobayes._runtime.storage import storable
 
 THINNING = 5  # sweeps between recorded draws
 GROWTH = 1.3  # of a run, from one look at its diagnostics to the next

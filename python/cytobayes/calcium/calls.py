@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cytobayes._arguments import Floats
+from cytobayes._runtime.arguments import Floats
 
 VISIBLE = 3  # errors. A lower transient is too weak to make a spike sure.
 

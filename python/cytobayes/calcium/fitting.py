@@ -8,20 +8,20 @@ from typing import Any, cast
 from numpy.typing import ArrayLike
 
 from cytobayes import _core
-from cytobayes._arguments import FilePath, check_executor
-from cytobayes._checkpoint import Checkpoint, run_resumably
-from cytobayes._progress import Progress
-from cytobayes._threads import resolve_threads
+from cytobayes._runtime.arguments import FilePath, check_executor
+from cytobayes._runtime.checkpoints import Checkpoint, run_resumably
+from cytobayes._runtime.progress import Progress
+from cytobayes._runtime.threads import resolve_threads
 from cytobayes.calcium.budget import Budget
-from cytobayes.calcium.chains import Run, Runner
-from cytobayes.calcium.ensembles import ensemble_summaries, join_windows
-from cytobayes.calcium.inputs import Data, Windows, check_data, check_size, frame_ranges
-from cytobayes.calcium.mending import Mended
+from cytobayes.calcium.posterior.ensembles import ensemble_summaries, join_windows
+from cytobayes.calcium.posterior.spikes import spike_summaries
+from cytobayes.calcium.prepare.inputs import Data, Windows, check_data, check_size, frame_ranges
+from cytobayes.calcium.prepare.mending.mended import Mended
+from cytobayes.calcium.prepare.window import Window, prepare_window
 from cytobayes.calcium.priors import Priors, resolve_priors
-from cytobayes.calcium.problem import Problem, make_problem
 from cytobayes.calcium.recording import Recording
 from cytobayes.calcium.results import Deconvolution, EnsembleFit, WindowedFit
-from cytobayes.calcium.summaries import spike_summaries
+from cytobayes.calcium.sampling.chains import Runner, WindowChains
 
 FIT_BUDGET = Budget(chains=4, warmup=250, min_sweeps=600, max_sweeps=6000)
 # Frames times sweeps. The longer a trace, the less its spikes depend on what is left to mix.
@@ -157,10 +157,10 @@ class _Analysis:
         inputs |= {**vars(self.budget), "cut": self.cut}
         return run_resumably(path, inputs, seed, compute)
 
-    def _problem(self, window: Mended) -> Problem:
+    def _problem(self, window: Mended) -> Window:
         data, ensembles = self.data, self.kind != "spikes"
         try:
-            return make_problem(
+            return prepare_window(
                 window.traces,
                 data.locations,
                 data.proximity,
@@ -177,7 +177,9 @@ class _Analysis:
                 raise ValueError(f"in frames {first} to {last}, {fault}") from None
             raise
 
-    def _spikes(self, window: Mended, problem: Problem, run: Run, seed: int) -> Deconvolution:
+    def _spikes(
+        self, window: Mended, problem: Window, run: WindowChains, seed: int
+    ) -> Deconvolution:
         data, traces = self.data, window.used
         found = spike_summaries(problem, run, traces, data.rate_hz, self.priors.latency_s)
         found["traits"] |= window.counts()

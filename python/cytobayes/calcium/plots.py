@@ -8,9 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.colors import to_rgb
 
-from cytobayes._arguments import Floats, Integers, whole_number
-from cytobayes._plotting import COLOURS, GREY, axes, literal
-from cytobayes.calcium.levels import extremes
+from cytobayes._runtime.arguments import Floats, Integers, whole_number
+from cytobayes._runtime.plotting import COLOURS, GREY, axes, literal
+from cytobayes.calcium.prepare.noise import extremes
 from cytobayes.calcium.results import FALSE_DISCOVERY_RATE, Deconvolution, EnsembleFit, WindowedFit
 
 Fit = TypeVar("Fit")

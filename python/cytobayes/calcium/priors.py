@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self, TypeAlias
 
-from cytobayes._arguments import number, whole_number
-from cytobayes._storage import storable
+from cytobayes._runtime.arguments import number, whole_number
+from cytobayes._runtime.storage import storable
 from cytobayes.kernels.calcium_model import MOST_ATOMS, MOST_ENSEMBLES, MOST_JUMP
 
 Prior: TypeAlias = float | tuple[float, float]

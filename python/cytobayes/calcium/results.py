@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cytobayes._arguments import Floats, Integers, number
-from cytobayes._reading import listing
-from cytobayes._result import Block, Result, Table, as_arviz
-from cytobayes._storage import storable
+from cytobayes._io.errors import listing
+from cytobayes._runtime.arguments import Floats, Integers, number
+from cytobayes._runtime.results import Block, PrintedTable, Result, as_arviz
+from cytobayes._runtime.storage import storable
 from cytobayes.calcium.budget import Budget
 from cytobayes.calcium.calls import call_spikes
-from cytobayes.calcium.diagnostics import Diagnostics
 from cytobayes.calcium.priors import Priors
+from cytobayes.calcium.sampling.diagnostics import Diagnostics
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -35,7 +35,7 @@ _REMEDIES = {
 class _Reportable(Result):
     def report(self) -> "Report":
         """The tables, figures and page; `report().write(folder)` writes them."""
-        from cytobayes.calcium.reporting import report
+        from cytobayes.calcium.report import report
 
         return report(self)
 
@@ -309,7 +309,7 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
-def shortened(header: tuple[str, ...], rows: list[Any]) -> Table:
+def shortened(header: tuple[str, ...], rows: list[Any]) -> PrintedTable:
     if len(rows) > _LISTED + 1:
         rows = [*rows[:_LISTED], (f"{len(rows) - _LISTED} more", *[""] * (len(header) - 1))]
-    return Table(header, rows)
+    return PrintedTable(header, rows)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from cytobayes._arguments import Integers, number, resolve_seed, whole_number
-from cytobayes.calcium.inputs import MOST_FRAMES, check_size
+from cytobayes._runtime.arguments import Integers, number, resolve_seed, whole_number
+from cytobayes.calcium.prepare.inputs import MOST_FRAMES, check_size
 from cytobayes.calcium.recording import Recording
 
 FIELD_UM, ENSEMBLE_RADIUS_UM = 500.0, 80.0

@@ -7,8 +7,8 @@ from typing import Any
 
 import cytobayes
 from cytobayes import _core
-from cytobayes._storage import simulated_note
-from cytobayes._threads import resolve_threads
+from cytobayes._runtime.storage import simulated_note
+from cytobayes._runtime.threads import resolve_threads
 from cytobayes.cli.options import (
     Commands,
     Options,

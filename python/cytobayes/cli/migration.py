@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from cytobayes import migration
-from cytobayes._arguments import resolve_seed
+from cytobayes._runtime.arguments import resolve_seed
 from cytobayes.cli.options import (
     Commands,
     Options,
@@ -22,8 +22,8 @@ from cytobayes.cli.options import (
 )
 from cytobayes.cli.running import output_file, run_and_report
 from cytobayes.migration.models import PAPER_MODELS, UNITS
-from cytobayes.migration.plan import Options as FitOptions
 from cytobayes.migration.simulation import PAPER_ESTIMATE
+from cytobayes.migration.snapshots.plan import Options as FitOptions
 
 
 def add_commands(commands: Commands) -> None:

@@ -8,9 +8,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any
 
-from cytobayes import _storage
-from cytobayes._checkpoint import OtherRunError
-from cytobayes._lazy import optional
+from cytobayes._runtime import storage
+from cytobayes._runtime.checkpoints import OtherRunError
+from cytobayes._runtime.extras import optional
 from cytobayes.cli.options import Options
 
 SAVED_FIT, CHECKPOINT = "fit.cytobayes", "checkpoint.cytobayes"
@@ -51,7 +51,7 @@ def run_and_report(options: Options, compute: Callable[..., Any], simulated: str
                 raise ValueError(f"{other}, or add --overwrite") from None
             checkpoint.unlink()
             result = run()
-    _storage.save(options.out / SAVED_FIT, result, simulated)
+    storage.save(options.out / SAVED_FIT, result, simulated)
     checkpoint.unlink(missing_ok=True)
     print(f"{result}\n")
     write_report(result, options.out, simulated)
@@ -71,7 +71,7 @@ def output_file(options: Options) -> Iterator[IO[bytes]]:
     """The file that `--out` names, for a command that writes only one."""
     refuse_to_overwrite(options)
     options.out.parent.mkdir(parents=True, exist_ok=True)
-    with _storage.replacing(options.out) as file:
+    with storage.replacing(options.out) as file:
         yield file
 
 

@@ -6,8 +6,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cytobayes import _core
-from cytobayes._arguments import Floats, number, output, real_array, resolve_seed, whole_number
-from cytobayes._threads import resolve_threads
+from cytobayes._runtime.arguments import (
+    Floats,
+    number,
+    output,
+    real_array,
+    resolve_seed,
+    whole_number,
+)
+from cytobayes._runtime.threads import resolve_threads
 
 _LARGEST = 1e12  # densities and networks work in float32
 

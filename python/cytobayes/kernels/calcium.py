@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cytobayes import _core
-from cytobayes._arguments import Floats, Integers, output, resolve_seed
-from cytobayes._threads import resolve_threads
+from cytobayes._runtime.arguments import Floats, Integers, output, resolve_seed
+from cytobayes._runtime.threads import resolve_threads
 from cytobayes.kernels.calcium_model import MOST_ENSEMBLES, CalciumModel, CalciumState, indices
 
 

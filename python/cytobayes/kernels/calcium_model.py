@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cytobayes import _core
-from cytobayes._arguments import number, real_array, whole_number
+from cytobayes._runtime.arguments import number, real_array, whole_number
 
 TRAITS = ("noise", "gain", "decay", "rise", "state_noise", "drift")
 HYPERS = ("level", "common_sd", "ensemble_sd", "length", "spatial_sd")

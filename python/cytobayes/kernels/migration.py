@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cytobayes import _core
-from cytobayes._arguments import (
+from cytobayes._runtime.arguments import (
     Floats,
     Integers,
     number,
@@ -15,9 +15,9 @@ from cytobayes._arguments import (
     resolve_seed,
     whole_number,
 )
-from cytobayes._memory import check_memory
-from cytobayes._progress import SLICE_SECONDS
-from cytobayes._threads import resolve_threads
+from cytobayes._runtime.memory import check_memory
+from cytobayes._runtime.progress import SLICE_SECONDS
+from cytobayes._runtime.threads import resolve_threads
 
 # The simulator works in float32, and these keep it far from overflow.
 LARGEST = 1e9

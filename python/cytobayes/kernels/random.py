@@ -3,8 +3,8 @@
 import numpy as np
 
 from cytobayes import _core
-from cytobayes._arguments import Floats, output, resolve_seed, whole_number
-from cytobayes._threads import resolve_threads
+from cytobayes._runtime.arguments import Floats, output, resolve_seed, whole_number
+from cytobayes._runtime.threads import resolve_threads
 
 
 def normals(

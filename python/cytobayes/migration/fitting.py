@@ -10,18 +10,18 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from cytobayes import abc
-from cytobayes._arguments import FilePath, Floats
+from cytobayes._runtime.arguments import FilePath, Floats
 from cytobayes.abc.fitting import drive, sample
-from cytobayes.abc.model import Problem
+from cytobayes.abc.models import Problem
 from cytobayes.abc.results import conclude
-from cytobayes.abc.sampler import Run, Sampler
-from cytobayes.migration import checks
+from cytobayes.abc.smc.sampler import Run, Sampler
 from cytobayes.migration.models import DRIFTS, PAPER_MODELS, Model
 from cytobayes.migration.observations import Observations, as_animals
-from cytobayes.migration.open_field import may_be_open, seems_open
-from cytobayes.migration.plan import WIDENING, Options, Plan
-from cytobayes.migration.planning import make_plan
 from cytobayes.migration.results import Fit
+from cytobayes.migration.snapshots import predictive as checks
+from cytobayes.migration.snapshots.defaults import make_plan
+from cytobayes.migration.snapshots.open_field import may_be_open, seems_open
+from cytobayes.migration.snapshots.plan import WIDENING, Options, Plan
 
 MOST_RESCALINGS = 5
 FAR_SLOWER = 0.005  # a diffusivity below this share of its default prior

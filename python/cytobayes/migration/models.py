@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from cytobayes import _core
-from cytobayes._arguments import number
-from cytobayes._lazy import optional
+from cytobayes._runtime.arguments import number
+from cytobayes._runtime.extras import optional
 from cytobayes.kernels.migration import LARGEST, PAPER_PARAMETERS, paper_law
 
 DEFAULT_PRIORS = {

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from cytobayes._arguments import Floats, Integers, real_array
-from cytobayes._result import Block, Result
-from cytobayes._storage import storable
+from cytobayes._runtime.arguments import Floats, Integers, real_array
+from cytobayes._runtime.results import Block, Result
+from cytobayes._runtime.storage import storable
 from cytobayes.kernels.migration import LARGEST
 from cytobayes.migration.wounds import Outline, Wound, as_wound, describe
 

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING
 
 from numpy.typing import ArrayLike
 
-from cytobayes._arguments import Floats, real_array
-from cytobayes._result import Block, Result, Table
-from cytobayes._storage import storable
-from cytobayes.abc.evidence import BayesFactor, Support, bayes_factor, unseen_share
-from cytobayes.abc.weights import effective_size
+from cytobayes._runtime.arguments import Floats, real_array
+from cytobayes._runtime.results import Block, PrintedTable, Result
+from cytobayes._runtime.storage import storable
 from cytobayes.migration.results import Fit
+from cytobayes.stats.evidence import BayesFactor, Support, bayes_factor, unseen_share
+from cytobayes.stats.weights import effective_size
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -39,7 +39,7 @@ class Sweep(Result):
         return table
 
     def report(self) -> "Report":
-        from cytobayes.migration.reporting import sweep_report
+        from cytobayes.migration.report.pages import sweep_report
 
         return sweep_report(self)
 
@@ -54,7 +54,7 @@ class Sweep(Result):
     def _summary(self) -> list[Block]:
         pairs = zip(self.least_outward.tolist(), self.bayes_factors, strict=True)
         header = "least b_out (µm/min)", "inward against full", "on Jeffreys' scale"
-        table = Table(header, [(least, f.figure, f.wording) for least, f in pairs])
+        table = PrintedTable(header, [(least, f.figure, f.wording) for least, f in pairs])
         return [*self.fit.warnings] if self.fit.cannot_tell else [*self.fit.warnings, table]
 
 

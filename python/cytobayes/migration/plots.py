@@ -3,14 +3,14 @@
 import numpy as np
 from matplotlib.axes import Axes
 
-from cytobayes._arguments import whole_number
-from cytobayes._plotting import COLOURS, GREY, axes, literal
-from cytobayes.abc.evidence import JEFFREYS_STEPS, JEFFREYS_WORDS
-from cytobayes.abc.plots import corner, joint, marginal, model_probabilities
-from cytobayes.migration.calibration import Calibration
-from cytobayes.migration.comparison import Comparison
+from cytobayes._runtime.arguments import whole_number
+from cytobayes._runtime.plotting import COLOURS, GREY, axes, literal
 from cytobayes.migration.outward import Sweep
 from cytobayes.migration.results import Fit
+from cytobayes.migration.studies.calibration import Calibration
+from cytobayes.migration.studies.comparison import Comparison
+from cytobayes.stats.evidence import JEFFREYS_STEPS, JEFFREYS_WORDS
+from cytobayes.stats.plots import corner, joint, marginal, model_probabilities
 
 __all__ = [
     "confusion",

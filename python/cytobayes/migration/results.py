@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 from numpy.typing import ArrayLike
 
 from cytobayes import abc
-from cytobayes._arguments import Floats
-from cytobayes._result import Block, rounded
-from cytobayes._storage import storable
-from cytobayes.abc.evidence import JEFFREYS_STEPS
-from cytobayes.migration import checks
+from cytobayes._runtime.arguments import Floats
+from cytobayes._runtime.results import Block, rounded
+from cytobayes._runtime.storage import storable
 from cytobayes.migration.observations import Observations
+from cytobayes.migration.snapshots import predictive as checks
+from cytobayes.stats.evidence import JEFFREYS_STEPS
 
 if TYPE_CHECKING:
     from cytobayes.migration.outward import Sweep
@@ -126,7 +126,7 @@ class Fit(abc.Fit):
         return sweep(self, least_outward)
 
     def report(self) -> "Report":
-        from cytobayes.migration.reporting import fit_report
+        from cytobayes.migration.report.pages import fit_report
 
         return fit_report(self)
 

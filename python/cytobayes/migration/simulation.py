@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cytobayes._arguments import Floats, number, real_array, resolve_seed, whole_number
-from cytobayes._memory import check_memory
+from cytobayes._runtime.arguments import Floats, number, real_array, resolve_seed, whole_number
+from cytobayes._runtime.memory import check_memory
 from cytobayes.kernels.migration import LARGEST, PAPER_PARAMETERS, radial_places, run_paths
 from cytobayes.migration import wounds
 from cytobayes.migration.models import PAPER_MODELS, Model

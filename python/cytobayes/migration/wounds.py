@@ -7,8 +7,8 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from cytobayes import _core
-from cytobayes._arguments import Floats, number, real_array
-from cytobayes._storage import storable
+from cytobayes._runtime.arguments import Floats, number, real_array
+from cytobayes._runtime.storage import storable
 from cytobayes.kernels.migration import LARGEST
 
 MOST_VERTICES = 5000

@@ -14,9 +14,9 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 from cytobayes import _core
-from cytobayes._arguments import FilePath
-from cytobayes._result import Block, to_html
-from cytobayes._storage import replacing
+from cytobayes._runtime.arguments import FilePath
+from cytobayes._runtime.results import Block, to_html
+from cytobayes._runtime.storage import replacing
 from cytobayes.report.spreadsheet import write_csv
 
 PAGE = "report.html"

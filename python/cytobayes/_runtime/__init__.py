@@ -1,0 +1,1 @@
+"""What every fit needs and no analysis owns: arguments, resources, running and storage."""

@@ -1,0 +1,1 @@
+"""The sequential Monte Carlo sampler: its proposals, distances, stages and schedules."""

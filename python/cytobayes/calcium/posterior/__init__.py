@@ -1,0 +1,1 @@
+"""From finished chains to results."""

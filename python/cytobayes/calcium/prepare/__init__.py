@@ -1,0 +1,1 @@
+"""From a user's traces and priors to the sampler's model."""

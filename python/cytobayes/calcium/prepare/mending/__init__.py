@@ -1,0 +1,1 @@
+"""Rules that find the faults of real recordings before the model sees them."""

@@ -1,0 +1,1 @@
+"""Fitting by ABC, on histograms of each snapshot."""

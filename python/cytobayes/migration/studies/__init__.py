@@ -1,0 +1,1 @@
+"""Questions that take several fits: comparing groups, and planning a design."""

@@ -1,0 +1,1 @@
+"""Priors, posteriors, Bayes factors and convergence. No sampler lives here."""
