@@ -35,7 +35,7 @@ if(CYTOBAYES_OPENMP)
   target_link_libraries(settings INTERFACE $<TARGET_NAME_IF_EXISTS:OpenMP::OpenMP_CXX>)
 endif()
 
-file(GLOB core_sources CONFIGURE_DEPENDS cpp/*/*.cpp)
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS cpp/*.cpp)
 list(FILTER core_sources EXCLUDE REGEX "/cpp/(bindings|tests)/[^/]*$")
 file(GLOB binding_sources CONFIGURE_DEPENDS cpp/bindings/*.cpp)
 list(FILTER binding_sources EXCLUDE REGEX "/module.cpp$")

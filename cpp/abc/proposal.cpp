@@ -1,7 +1,6 @@
 #include "abc/proposal.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <numbers>
 #include <numeric>
@@ -11,37 +10,13 @@
 
 namespace cytobayes::abc {
 
-Lottery::Lottery(std::span<const double> weights)
-    : cumulative_(weights.size()), guide_(std::bit_ceil(2 * weights.size())) {
-  if (weights.empty()) return;
-  std::partial_sum(weights.begin(), weights.end(), cumulative_.begin());
-  std::size_t index = 0;
-  for (std::size_t slot = 0; slot < guide_.size(); ++slot) {
-    index = search(index, static_cast<double>(slot) / static_cast<double>(guide_.size()));
-    guide_[slot] = static_cast<std::uint32_t>(index);
-  }
-}
-
-std::size_t Lottery::draw(random::Stream& stream) const {
-  const double level = stream.uniform();
-  return search(guide_[static_cast<std::size_t>(level * static_cast<double>(guide_.size()))],
-                level);
-}
-
-std::size_t Lottery::search(std::size_t index, double level) const {
-  const double ticket = level * cumulative_.back();
-  index += cumulative_[index] < ticket;  // which is mostly enough, and has no branch to mispredict
-  while (cumulative_[index] < ticket) ++index;
-  return index;
-}
-
 Mixture::Mixture(std::size_t dimensions, std::vector<double> centres, std::vector<double> weights,
                  std::vector<double> cholesky, double wide_share)
     : dimensions(dimensions),
       centres_(std::move(centres)),
       cholesky_(std::move(cholesky)),
       wide_share_(wide_share),
-      lottery_(weights),
+      particles_(weights),
       white_centres_(centres_.size()),
       weights_(weights.begin(), weights.end()) {
   for (std::size_t at = 0; at < centres_.size(); at += dimensions) {
@@ -67,7 +42,7 @@ bool Mixture::draw(random::Stream& stream, double* point) const {
     std::generate_n(point, dimensions, [&] { return stream.uniform(); });
     return true;
   }
-  const double* centre = &centres_[lottery_.draw(stream) * dimensions];
+  const double* centre = &centres_[particles_.draw(stream) * dimensions];
   const double scale = wide_share_ > 0 && stream.uniform() < wide_share_ ? widening : 1;
   double noise[most_dimensions];
   for (std::size_t row = 0; row < dimensions; ++row) {
@@ -124,7 +99,7 @@ void Mixture::log_density(const double* points, std::size_t count, double* out, 
 std::optional<std::size_t> Proposal::draw(random::Key key, double* point) const {
   random::Stream stream(key);
   for (int attempt = 0; attempt < 1000; ++attempt) {
-    const std::size_t model = lottery_.draw(stream);
+    const std::size_t model = models_.draw(stream);
     if (mixtures[model].draw(stream, point)) return model;
   }
   return std::nullopt;

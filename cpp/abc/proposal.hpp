@@ -6,25 +6,11 @@
 #include <span>
 #include <vector>
 
-#include "cytobayes/random.hpp"
+#include "random/categorical.hpp"
 
 namespace cytobayes::abc {
 
 inline constexpr std::size_t most_dimensions = 64;
-
-// Draws an index with probability in proportion to its weight.
-class Lottery {
- public:
-  explicit Lottery(std::span<const double> weights);
-  std::size_t draw(random::Stream& stream) const;
-
- private:
-  // The first index, from this one on, whose cumulative share reaches `level`.
-  std::size_t search(std::size_t index, double level) const;
-
-  std::vector<double> cumulative_;
-  std::vector<std::uint32_t> guide_;  // where to start, for each of equal ranges of levels
-};
 
 // q(theta | m): the perturbation kernel K, mixed over one model's particles. With no particles it
 // is the prior, which is uniform on the unit cube.
@@ -50,13 +36,13 @@ class Mixture {
 
   std::vector<double> centres_, cholesky_;
   double wide_share_;
-  Lottery lottery_;
+  random::CategoricalTable particles_;
   std::vector<float> white_centres_, weights_;
 };
 
 struct Proposal {
   Proposal(std::vector<double> chances, std::vector<Mixture> mixtures)
-      : chances(std::move(chances)), mixtures(std::move(mixtures)), lottery_(this->chances) {}
+      : chances(std::move(chances)), mixtures(std::move(mixtures)), models_(this->chances) {}
 
   // The model, with its point written to `point`. A point outside the prior redraws both, which
   // scales every proposal's density alike. So does giving up, after a thousand tries.
@@ -68,7 +54,7 @@ struct Proposal {
   const std::vector<Mixture> mixtures;
 
  private:
-  Lottery lottery_;
+  random::CategoricalTable models_;
 };
 
 }  // namespace cytobayes::abc

@@ -66,7 +66,7 @@ class Half {
 
 void shuffle(Chain& chain, Members& members, std::size_t from = 0) {
   for (std::size_t i = from; i + 1 < members.size(); ++i) {
-    std::swap(members[i], members[i + chain.pick(members.size() - i)]);
+    std::swap(members[i], members[i + random::index_below(chain.stream, members.size() - i)]);
   }
 }
 
@@ -86,11 +86,11 @@ double allocate(Chain& chain, const Members& order, auto leaves, Halves& halves)
   };
   // One neuron predicts another too poorly to divide a long recording well, so some proposals start
   // from random halves and rehearse (Jain and Neal 2004).
-  const int rounds = chain.random.uniform() < rehearsed_share ? rehearsals : 0;
+  const int rounds = chain.stream.uniform() < rehearsed_share ? rehearsals : 0;
   for (int round = 0; round < rounds; ++round) {
     for (std::size_t next = 2; next < order.size(); ++next) {
       place(next, [&](std::size_t, double chance) {
-        return chain.random.uniform() < (round > 0 ? chance : 0.5);
+        return chain.stream.uniform() < (round > 0 ? chance : 0.5);
       });
     }
   }
@@ -112,9 +112,9 @@ double allocate(Chain& chain, const Members& order, auto leaves, Halves& halves)
 
 double draw_halves(Chain& chain, Members whole, Halves& halves) {
   shuffle(chain, whole);
-  const bool lone = chain.random.uniform() < lone_share;
+  const bool lone = chain.stream.uniform() < lone_share;
   const auto leaves = [&](std::size_t, double chance) {
-    return !lone && chain.random.uniform() < chance;
+    return !lone && chain.stream.uniform() < chance;
   };
   return allocate(chain, whole, leaves, halves);
 }
@@ -122,8 +122,10 @@ double draw_halves(Chain& chain, Members whole, Halves& halves) {
 double log_probability_of(Chain& chain, const Halves& halves) {
   Members order = halves.staying;
   order.insert(order.end(), halves.leaving.begin(), halves.leaving.end());
-  std::swap(order[0], order[chain.pick(halves.staying.size())]);
-  std::swap(order[1], order[halves.staying.size() + chain.pick(halves.leaving.size())]);
+  std::swap(order[0], order[random::index_below(chain.stream, halves.staying.size())]);
+  std::swap(
+      order[1],
+      order[halves.staying.size() + random::index_below(chain.stream, halves.leaving.size())]);
   shuffle(chain, order, 2);
   std::vector<bool> left(chain.model.neurons());
   for (const std::size_t i : halves.leaving) left[i] = true;

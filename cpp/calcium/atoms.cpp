@@ -60,7 +60,7 @@ void overrelax(Chain& chain, const std::vector<std::size_t>& used, Quadratic qua
     const double curvature = quadratic[entry(count, j, j)], shape = chain.model.amplitude_shape;
     const Normal close{(curvature * atom + quadratic[j] + shape) / (curvature + shape),
                        1 / std::sqrt(curvature + shape)};
-    const double move = close.overrelaxed(atom, chain.random.normal());
+    const double move = close.overrelaxed(atom, chain.stream.normal());
     if (!(atom + move > 1e-30)) continue;
     const double log_prior_ratio = (shape - 1) * std::log1p(move / atom) - shape * move;
     const double log_ratio = move * (quadratic[j] - 0.5 * curvature * move) + log_prior_ratio;
@@ -77,7 +77,7 @@ void trade_with_gain(Chain& chain) {
   if (!prior.is_free()) return;
   const double precision =
       chain.model.amplitude_shape * static_cast<double>(state.amplitudes.size());
-  const double move = 2 * chain.random.normal() / std::sqrt(precision), factor = std::exp(move);
+  const double move = 2 * chain.stream.normal() / std::sqrt(precision), factor = std::exp(move);
   double log_ratio = prior.log_ratio(state.centres[kGain], -move);
   for (const double amplitude : state.amplitudes) {
     log_ratio += log_base_density(chain.model, amplitude * factor) -
@@ -101,7 +101,7 @@ void update_atoms(Chain& chain) {
     if (counts[j] > 0) {
       used.push_back(j), sizes.push_back(static_cast<float>(atom));
     } else {
-      atom = std::max(chain.gamma(shape) / shape, 1e-30);
+      atom = std::max(random::gamma(chain.stream, shape) / shape, 1e-30);
     }
   }
   if (!used.empty()) overrelax(chain, used, regress(chain, sizes));

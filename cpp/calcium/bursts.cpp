@@ -63,7 +63,7 @@ void draw_block(Chain& chain, const Block& block, random::Key key, Trials* rows)
 void update_bursts(Chain& chain) {
   const Model& model = chain.model;
   std::vector<Trials> rows(model.traces.rows());
-  const random::Key key = chain.random.bits();
+  const random::Key key = chain.stream.bits();
   for_each_block(chain,
                  [&](const Block& block) { draw_block(chain, block, key, &rows[block.first]); });
   for (std::size_t i = 0; i < model.neurons(); ++i) {
@@ -72,7 +72,8 @@ void update_bursts(Chain& chain) {
       for (std::size_t row = i * model.pieces; row < (i + 1) * model.pieces; ++row) {
         hits += rows[row].hits[rate], misses += rows[row].tries[rate] - rows[row].hits[rate];
       }
-      chain.state.rates[rate][i] = std::clamp(chain.beta(hits, misses), least_rate, 1 - least_rate);
+      chain.state.rates[rate][i] =
+          std::clamp(random::beta(chain.stream, hits, misses), least_rate, 1 - least_rate);
     }
   }
 }

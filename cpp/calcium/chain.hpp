@@ -6,15 +6,9 @@
 #include "calcium/breaks.hpp"
 #include "calcium/fit.hpp"
 #include "calcium/model.hpp"
-#include "cytobayes/random.hpp"
+#include "random/distributions.hpp"
 
 namespace cytobayes::calcium {
-
-// std::lgamma writes to a global variable, so threads would race in it.
-inline double log_gamma(double x) {
-  int sign;
-  return lgamma_r(x, &sign);
-}
 
 struct Chain {
   Chain(Model model, State state, random::Key key, int threads);
@@ -23,7 +17,7 @@ struct Chain {
   State state;
   random::Key key;
   int threads;
-  random::Stream random;
+  random::Stream stream;
   bool tuning = false;     // whether random walks may adapt their steps
   bool settling = false;   // whether it is so early in the warm-up that steps need not be exact
   Tally* tally = nullptr;  // where the spike step adds its probabilities
@@ -31,7 +25,7 @@ struct Chain {
   std::vector<Fit> fits;   // (neurons), or empty when the spikes have changed since
   std::vector<std::vector<Break>> breaks;
 
-  bool accept(double log_ratio) { return log_ratio >= 0 || random.uniform() < std::exp(log_ratio); }
+  bool accept(double log_ratio) { return random::accept(stream, log_ratio); }
 
   // The same for a random walk, whose step is tuned towards an acceptance rate of 0.4.
   bool accept(double log_ratio, double& step) {
@@ -39,14 +33,6 @@ struct Chain {
     if (tuning) step = std::fmin(step * (accepted ? 1.2 : 0.885), 5.0);
     return accepted;
   }
-
-  std::size_t pick(std::size_t count) {
-    return static_cast<std::size_t>(random.uniform() * static_cast<double>(count));
-  }
-  std::size_t pick(const Vector& weights);
-  Vector normals(std::size_t count);
-  double gamma(double shape);
-  double beta(double first, double second);
 
   Vector atom_counts() const;
   void write_sizes();

@@ -9,7 +9,7 @@ namespace {
 
 struct CurvePrior {
   Vector level;
-  Process common, own;
+  Autoregression common, own;
 
   CurvePrior(const Model& model, const Vector& hypers)
       : level(model.frames(), hypers[kLevel]),
@@ -38,16 +38,16 @@ void draw_common(Chain& chain, const Ensembles& ensembles) {
     for (std::size_t t = 0; t < mean.size(); ++t)
       mean[t] += each / precision * ((*ensemble.curve)[t] - level);
   }
-  state.common =
-      Process(chain.model.smoothness, std::exp(state.hypers[kLength]), 1 / std::sqrt(precision))
-          .colour(chain.normals(mean.size()), mean);
+  state.common = Autoregression(chain.model.smoothness, std::exp(state.hypers[kLength]),
+                                1 / std::sqrt(precision))
+                     .colour(random::normals(chain.stream, mean.size()), mean);
 }
 
 // The prior's log ratio for a random step in one hyperparameter.
 double propose(Chain& chain, Hyper hyper, double step, Vector& hypers) {
   const Normal prior = chain.model.hyper_priors[hyper];
   hypers = chain.state.hypers;
-  hypers[hyper] += step * chain.random.normal();
+  hypers[hyper] += step * chain.stream.normal();
   return prior.log_density(hypers[hyper]) - prior.log_density(chain.state.hypers[hyper]);
 }
 

@@ -11,8 +11,8 @@ void update_curves(Chain& chain) {
     const Approximation approximation(curves, spike_counts(chain, members[k]));
     Vector& curve = chain.state.curves[k];
     // From far away, slice sampling would take long to reach the bulk of a long curve's posterior.
-    if (chain.settling) curve = approximation.colour(approximation.draw_white(chain));
-    for (int step = 0; step < 2; ++step) approximation.update(chain, curve);
+    if (chain.settling) curve = approximation.colour(approximation.draw_white(chain.stream));
+    for (int step = 0; step < 2; ++step) approximation.update(chain.stream, curve);
   }
 }
 

@@ -4,7 +4,7 @@
 
 namespace cytobayes::calcium {
 
-Process own_process(const Model& model, const Vector& hypers) {
+Autoregression own_process(const Model& model, const Vector& hypers) {
   return {model.smoothness, std::exp(hypers[kLength]), std::exp(hypers[kOwnSd])};
 }
 
@@ -13,7 +13,7 @@ Curves::Curves(const Chain& chain)
       process_(own_process(chain.model, chain.state.hypers)),
       precision_(process_.precision(common_.size())) {}
 
-Family::Newton Curves::linearise(const Vector& x, const Derivatives& derivatives) const {
+LatentGaussian::Newton Curves::linearise(const Vector& x, const Derivatives& derivatives) const {
   Newton newton{precision_, Vector(x.size())};
   for (std::size_t t = 0; t < x.size(); ++t) {
     newton.precision.at(t, 0) += derivatives.curvature[t];
@@ -52,7 +52,7 @@ Padded Sticks::probits(const Vector& x) const {
   return probits;
 }
 
-Family::Newton Sticks::linearise(const Vector& x, const Derivatives& derivatives) const {
+LatentGaussian::Newton Sticks::linearise(const Vector& x, const Derivatives& derivatives) const {
   const std::size_t size = x.size(), stride = padded(size);
   const Padded at = probits(x);
   Newton newton{Band(size, size - 1), Vector(size)};

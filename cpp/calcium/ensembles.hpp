@@ -1,15 +1,20 @@
 // What the ensembles' steps share: the priors of curves and sticks, and the counts that each sees.
 #pragma once
 
-#include "calcium/latent.hpp"
-#include "calcium/process.hpp"
+#include "calcium/chain.hpp"
+#include "linalg/approximation.hpp"
+#include "linalg/autoregression.hpp"
 
 namespace cytobayes::calcium {
 
-Process own_process(const Model& model, const Vector& hypers);
+using linalg::Approximation, linalg::Autoregression, linalg::LatentGaussian, linalg::WeightedDraw;
+using linalg::Band, linalg::Counts, linalg::Derivatives, linalg::LogProbits;
+using linalg::pad, linalg::Padded;
+
+Autoregression own_process(const Model& model, const Vector& hypers);
 
 // The poster's atoms: Gaussian processes around the common curve.
-class Curves final : public Family {
+class Curves final : public LatentGaussian {
  public:
   explicit Curves(const Chain& chain);
 
@@ -23,18 +28,18 @@ class Curves final : public Family {
 
  private:
   Vector common_;
-  Process process_;
+  Autoregression process_;
   Band precision_;
 };
 
 // The poster's alpha: a probit for each neuron, linear in a few standard normal weights.
-class Sticks final : public Family {
+class Sticks final : public LatentGaussian {
  public:
   explicit Sticks(const Chain& chain) : Sticks(chain.model, chain.state.hypers[kSpatialSd]) {}
   Sticks(const Model& model, double log_spatial_sd);
 
   const Vector& mean() const override { return zeros_; }
-  double log_prior(const Vector& x) const override { return -0.5 * sum_of_squares(x); }
+  double log_prior(const Vector& x) const override { return -0.5 * linalg::sum_of_squares(x); }
   Padded probits(const Vector& x) const override;
   Newton linearise(const Vector& x, const Derivatives& derivatives) const override;
 

@@ -43,18 +43,20 @@ Matrix label_log_weights(const Chain& chain) {
 
 void update_labels(Chain& chain) {
   State& state = chain.state;
-  const std::size_t offered = state.sticks.size() + chain.pick(most_spare + 1);
+  const std::size_t offered =
+      state.sticks.size() + random::index_below(chain.stream, most_spare + 1);
   const std::size_t sticks = std::min(offered, chain.model.most_ensembles);
   const std::size_t anchored = offered > most_spare ? offered - most_spare - 1 : 0;
   std::vector<std::size_t> sizes(sticks);
   for (const auto label : state.labels) ++sizes[label];
   while (state.sticks.size() < sticks)
-    state.sticks.push_back(chain.normals(state.sticks[0].size()));
+    state.sticks.push_back(random::normals(chain.stream, state.sticks[0].size()));
   state.curves.resize(sticks);
-  const Process process = own_process(chain.model, state.hypers);
+  const Autoregression process = own_process(chain.model, state.hypers);
   for (std::size_t k = 0; k < sticks; ++k) {
     if (sizes[k] == 0)
-      state.curves[k] = process.colour(chain.normals(state.common.size()), state.common);
+      state.curves[k] =
+          process.colour(random::normals(chain.stream, state.common.size()), state.common);
   }
 
   const Matrix logs = label_log_weights(chain);
@@ -69,7 +71,7 @@ void update_labels(Chain& chain) {
     for (std::size_t k = 0; k < sticks; ++k) {
       weights[k] = k < first || logs[k][i] < peak - 30 ? 0 : std::exp(logs[k][i] - peak);
     }
-    state.labels[i] = static_cast<std::int32_t>(chain.pick(weights));
+    state.labels[i] = static_cast<std::int32_t>(random::categorical(chain.stream, weights));
     ++sizes[state.labels[i]];
   }
   const std::size_t used = std::ranges::max(state.labels) + 1;

@@ -2,16 +2,17 @@
 #pragma once
 
 #include <array>
-#include <cmath>
 #include <cstdint>
 #include <vector>
 
 #include "calcium/sheet.hpp"
+#include "linalg/vector.hpp"
+#include "random/densities.hpp"
 
 namespace cytobayes::calcium {
 
-using Vector = std::vector<double>;
-using Matrix = std::vector<Vector>;
+using linalg::Matrix, linalg::Vector;
+using random::Normal;
 using Labels = std::vector<std::int32_t>;
 
 // A neuron's own parameters, held as logarithms. Times are in frames, and the gain, the state noise
@@ -26,23 +27,6 @@ enum Rate : std::size_t { kInPause, kStart, kRates };
 
 inline constexpr double least_rate = 1e-7;  // so that floats can hold its complement
 inline constexpr std::size_t most_amplitudes = 32;
-
-// With no spread, the value is fixed.
-struct Normal {
-  double mean = 0, sd = 0;
-
-  bool is_free() const { return sd > 0; }
-  double log_density(double x) const {
-    return is_free() ? -0.5 * (x - mean) * (x - mean) / (sd * sd) : 0;
-  }
-  double log_ratio(double x, double move) const { return log_density(x + move) - log_density(x); }
-
-  // A move from x to about as far on the other side, which is reversible (Adler 1981).
-  double overrelaxed(double x, double standard_normal) const {
-    constexpr double mirrored = 0.9;
-    return (1 + mirrored) * (mean - x) + std::sqrt(1 - mirrored * mirrored) * sd * standard_normal;
-  }
-};
 
 struct Model {
   Sheet traces;            // NaN where a frame is missing

@@ -55,7 +55,7 @@ void add_block(const Chain& chain, const Block& block, random::Key key, Tally& t
 }  // namespace
 
 void add_paths(Chain& chain, Tally& tally) {
-  const random::Key key = chain.random.bits();
+  const random::Key key = chain.stream.bits();
   for_each_block(chain, [&](const Block& block) { add_block(chain, block, key, tally); });
 }
 

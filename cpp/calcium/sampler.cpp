@@ -116,7 +116,7 @@ void Sampler::resume_tally(Tally tally) {
 }
 
 void Sampler::begin_sweep() {
-  chain_->random = random::Stream(random::split(chain_->key, chain_->state.sweep));
+  chain_->stream = random::Stream(random::split(chain_->key, chain_->state.sweep));
 }
 
 void Sampler::run(Schedule schedule, std::size_t until, double seconds) {

@@ -4,18 +4,11 @@
 #include <cstddef>
 #include <vector>
 
+#include "simd/tile.hpp"
+
 namespace cytobayes::calcium {
 
-// The widest vector of any CPU target. Layouts and sums are fixed by it, not by the target.
-inline constexpr std::size_t tile_width = 16;
-
-constexpr std::size_t padded(std::size_t count) {
-  return (count + tile_width - 1) / tile_width * tile_width;
-}
-
-struct alignas(tile_width * sizeof(float)) Tile {
-  float lane[tile_width];
-};
+using simd::padded, simd::Tile, simd::tile_width;
 
 class Sheet {
  public:

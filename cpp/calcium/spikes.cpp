@@ -227,7 +227,7 @@ void scan_all(Chain& chain) {
   if (chain.model.has_ensembles()) {
     for (const Vector& curve : chain.state.curves) by_stick.push_back(LogProbits(curve).log_odds());
   }
-  const random::Key key = chain.random.bits();
+  const random::Key key = chain.stream.bits();
   for_each_block(chain, [&](const Block& block) {
     if (chain.model.has_ensembles()) {
       scan_block<full>(chain, block, atoms, CurveOdds(chain.state, by_stick, block), key);

@@ -11,7 +11,7 @@ namespace {
 
 // The curves or the sticks on both sides of a move.
 struct Trio {
-  Placed whole, staying, leaving;
+  WeightedDraw whole, staying, leaving;
 
   double log_odds_of_split() const {
     return staying.log_weight + leaving.log_weight - whole.log_weight;
@@ -48,17 +48,17 @@ Seen labels_seen(const Move& move) {
           stick_counts(move.split, move.leaving)};
 }
 
-Trio from_whole(Chain& chain, const Family& family, const Seen& seen, const Vector& value) {
-  const Placed whole = Placed::at({family, seen.whole}, value);
-  return {whole, Placed::from_white({family, seen.staying}, whole.white),
-          Placed::drawn({family, seen.leaving}, chain)};
+Trio from_whole(Chain& chain, const LatentGaussian& prior, const Seen& seen, const Vector& value) {
+  const WeightedDraw whole = WeightedDraw::at({prior, seen.whole}, value);
+  return {whole, WeightedDraw::from_white({prior, seen.staying}, whole.white),
+          WeightedDraw::drawn({prior, seen.leaving}, chain.stream)};
 }
 
-Trio from_halves(const Family& family, const Seen& seen, const Vector& stays,
+Trio from_halves(const LatentGaussian& prior, const Seen& seen, const Vector& stays,
                  const Vector& leaves) {
-  const Placed staying = Placed::at({family, seen.staying}, stays);
-  return {Placed::from_white({family, seen.whole}, staying.white), staying,
-          Placed::at({family, seen.leaving}, leaves)};
+  const WeightedDraw staying = WeightedDraw::at({prior, seen.staying}, stays);
+  return {WeightedDraw::from_white({prior, seen.whole}, staying.white), staying,
+          WeightedDraw::at({prior, seen.leaving}, leaves)};
 }
 
 // The log odds of the split with a Dirichlet process standing in for the sticks, less what the real
@@ -67,8 +67,8 @@ Trio from_halves(const Family& family, const Seen& seen, const Vector& stays,
 double screening(const Trio& curves, const Halves& halves, double log_allocation) {
   const auto staying = static_cast<double>(halves.staying.size()),
              leaving = static_cast<double>(halves.leaving.size());
-  const double rough = curves.log_odds_of_split() - log_allocation + log_gamma(staying) +
-                       log_gamma(leaving) - log_gamma(staying + leaving);
+  const double rough = curves.log_odds_of_split() - log_allocation + random::log_gamma(staying) +
+                       random::log_gamma(leaving) - random::log_gamma(staying + leaving);
   const double doubt = 6 + 0.7 * leaving;
   return rough - std::clamp(rough, -doubt, doubt);
 }
@@ -81,9 +81,9 @@ class Mover {
   }
 
   void split() {
-    const std::size_t whole = occupied_[chain_.pick(occupied_.size())];
+    const std::size_t whole = occupied_[random::index_below(chain_.stream, occupied_.size())];
     if (members_[whole].size() < 2 || members_.size() >= chain_.model.most_ensembles) return;
-    const std::size_t place = chain_.pick(members_.size() + 1);
+    const std::size_t place = random::index_below(chain_.stream, members_.size() + 1);
     Halves halves;
     const double log_allocation = draw_halves(chain_, members_[whole], halves);
     if (halves.leaving.size() > halves.staying.size()) return;
@@ -110,11 +110,11 @@ class Mover {
   }
 
   void merge() {
-    const std::size_t leaving = occupied_[chain_.pick(occupied_.size())];
+    const std::size_t leaving = occupied_[random::index_below(chain_.stream, occupied_.size())];
     if (occupied_.size() < 2) return;
     if (leaving + 1 == members_.size() && members_[leaving - 1].empty()) return;
     const Vector chances = partners(firing_, spike_counts(chain_, members_[leaving]), leaving);
-    const std::size_t staying = chain_.pick(chances);
+    const std::size_t staying = random::categorical(chain_.stream, chances);
     if (!(chances[staying] > 0) || members_[leaving].size() > members_[staying].size()) return;
     const Move move({members_[staying], members_[leaving]}, staying, leaving, state_.labels);
 
@@ -197,7 +197,7 @@ void split_or_merge(Chain& chain) {
   constexpr int proposals = 2;
   Mover mover(chain);
   for (int proposal = 0; proposal < proposals; ++proposal) {
-    chain.pick(2) == 0 ? mover.split() : mover.merge();
+    random::index_below(chain.stream, 2) == 0 ? mover.split() : mover.merge();
   }
 }
 

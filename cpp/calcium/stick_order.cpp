@@ -10,16 +10,18 @@ namespace {
 void swap_neighbours(Chain& chain, const Sticks& sticks) {
   State& state = chain.state;
   if (state.sticks.size() < 2) return;
-  const auto first = static_cast<int>(chain.pick(state.sticks.size() - 1)), second = first + 1;
+  const auto first = static_cast<int>(random::index_below(chain.stream, state.sticks.size() - 1)),
+             second = first + 1;
   Labels labels = state.labels;
   for (auto& label : labels) label = label == first ? second : label == second ? first : label;
   if (std::ranges::max(labels) != std::ranges::max(state.labels)) return;
 
   double log_ratio = 0;
   const auto carry = [&](int from, int to) {
-    const Placed before =
-        Placed::at({sticks, stick_counts(state.labels, from)}, state.sticks[from]);
-    const Placed after = Placed::from_white({sticks, stick_counts(labels, to)}, before.white);
+    const WeightedDraw before =
+        WeightedDraw::at({sticks, stick_counts(state.labels, from)}, state.sticks[from]);
+    const WeightedDraw after =
+        WeightedDraw::from_white({sticks, stick_counts(labels, to)}, before.white);
     log_ratio += after.log_weight - before.log_weight;
     return after.value;
   };
@@ -34,20 +36,21 @@ void swap_neighbours(Chain& chain, const Sticks& sticks) {
 void add_empty(Chain& chain, const Sticks& sticks) {
   State& state = chain.state;
   if (state.sticks.size() >= chain.model.most_ensembles) return;
-  const std::size_t place = chain.pick(state.sticks.size());
+  const std::size_t place = random::index_below(chain.stream, state.sticks.size());
   Counts counts = stick_counts(state.labels, place);
   for (std::size_t i = 0; i < counts.no.size(); ++i)
     counts.no[i] += std::exchange(counts.yes[i], 0);
-  const Placed stick = Placed::drawn({sticks, counts}, chain);
+  const WeightedDraw stick = WeightedDraw::drawn({sticks, counts}, chain.stream);
   if (chain.accept(stick.log_weight)) insert_stick(state, place, stick.value, state.common);
 }
 
 void remove_empty(Chain& chain, const Sticks& sticks) {
   State& state = chain.state;
   if (state.sticks.size() < 2) return;
-  const std::size_t place = chain.pick(state.sticks.size() - 1);
+  const std::size_t place = random::index_below(chain.stream, state.sticks.size() - 1);
   if (std::ranges::count(state.labels, static_cast<int>(place)) > 0) return;
-  const Placed stick = Placed::at({sticks, stick_counts(state.labels, place)}, state.sticks[place]);
+  const WeightedDraw stick =
+      WeightedDraw::at({sticks, stick_counts(state.labels, place)}, state.sticks[place]);
   if (chain.accept(-stick.log_weight)) erase_stick(state, place);
 }
 
@@ -56,7 +59,7 @@ void remove_empty(Chain& chain, const Sticks& sticks) {
 void reorder_sticks(Chain& chain) {
   const Sticks sticks(chain);
   swap_neighbours(chain, sticks);
-  (chain.pick(2) == 0 ? add_empty : remove_empty)(chain, sticks);
+  (random::index_below(chain.stream, 2) == 0 ? add_empty : remove_empty)(chain, sticks);
 }
 
 }  // namespace cytobayes::calcium

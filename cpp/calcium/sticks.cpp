@@ -10,7 +10,7 @@ void move_spatial_sd(Chain& chain, Chain::Walk walk) {
   const Normal prior = chain.model.hyper_priors[kSpatialSd];
   if (!prior.is_free()) return;
   double &value = state.hypers[kSpatialSd], &step = chain.step(walk, kSpatialSd);
-  const double move = step * chain.random.normal(), shrink = std::exp(-move);
+  const double move = step * chain.stream.normal(), shrink = std::exp(-move);
   double log_ratio = prior.log_ratio(value, move);
   Matrix sticks = state.sticks;
   if (walk == Chain::kCentred) {
@@ -36,7 +36,8 @@ void move_spatial_sd(Chain& chain, Chain::Walk walk) {
 void update_sticks(Chain& chain) {
   const Sticks sticks(chain);
   for (std::size_t k = 0; k < chain.state.sticks.size(); ++k) {
-    Approximation(sticks, stick_counts(chain.state.labels, k)).update(chain, chain.state.sticks[k]);
+    Approximation(sticks, stick_counts(chain.state.labels, k))
+        .update(chain.stream, chain.state.sticks[k]);
   }
   move_spatial_sd(chain, Chain::kCentred);
   move_spatial_sd(chain, Chain::kWhitened);

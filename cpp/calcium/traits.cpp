@@ -56,7 +56,7 @@ void move_each_neuron(Chain& chain, Trait trait) {
   State& state = chain.state;
   if (!varies(state, trait)) return;
   Vector &values = state.traits[trait], &gains = state.traits[kGain];
-  Vector moves = chain.normals(values.size());
+  Vector moves = random::normals(chain.stream, values.size());
   for (std::size_t i = 0; i < moves.size(); ++i) moves[i] *= chain.step(Chain::kOwn, trait, i);
   const std::vector<Fit> fits = fits_after(chain, trait, moves);
   const Normal prior = population(state, trait), gain_prior = population(state, kGain);
@@ -79,7 +79,7 @@ void overrelax_gains(Chain& chain) {
   State& state = chain.state;
   if (!varies(state, kGain)) return;
   const Normal prior = population(state, kGain);
-  const Vector normals = chain.normals(state.traits[kGain].size());
+  const Vector normals = random::normals(chain.stream, state.traits[kGain].size());
   for (std::size_t i = 0; i < normals.size(); ++i) {
     const Fit before = chain.current_fits()[i];
     double& gain = state.traits[kGain][i];
@@ -107,7 +107,7 @@ void move_all_neurons(Chain& chain, Trait trait, Chain::Walk walk) {
   if (!prior.is_free()) return;
   double& value = (shifting ? state.centres : state.spreads)[trait];
   double& step = chain.step(walk, trait);
-  const double move = step * chain.random.normal(), stretch = std::expm1(move);
+  const double move = step * chain.stream.normal(), stretch = std::expm1(move);
   Vector moves = state.traits[trait];
   for (double& x : moves) x = shifting ? move : (x - state.centres[trait]) * stretch;
   const std::vector<Fit> fits = fits_after(chain, trait, moves);
@@ -138,7 +138,7 @@ void move_population(Chain& chain, Trait trait) {
     const double precision = before + count * each;
     const double sum = std::accumulate(values.begin(), values.end(), 0.0);
     state.centres[trait] = (before * prior.mean + each * sum) / precision +
-                           chain.random.normal() / std::sqrt(precision);
+                           chain.stream.normal() / std::sqrt(precision);
   }
   if (const Normal prior = chain.model.spread_priors[trait]; prior.is_free()) {
     double squares = 0, &step = chain.step(Chain::kSpread, trait);
@@ -147,7 +147,7 @@ void move_population(Chain& chain, Trait trait) {
     const auto log_density = [&](double spread) {
       return prior.log_density(spread) - count * spread - 0.5 * squares * std::exp(-2 * spread);
     };
-    const double proposed = state.spreads[trait] + step * chain.random.normal();
+    const double proposed = state.spreads[trait] + step * chain.stream.normal();
     if (chain.accept(log_density(proposed) - log_density(state.spreads[trait]), step)) {
       state.spreads[trait] = proposed;
     }

@@ -12,13 +12,14 @@ double log_order_probability(const Model& model, const Vector& counts) {
   for (std::size_t j = counts.size() - 1; j-- > 0; later += counts[j]) {
     total -= std::log(model.concentration + counts[j] + later);
   }
-  return total + log_gamma(model.concentration + counts.back()) - log_gamma(1 + counts.back());
+  return total + random::log_gamma(model.concentration + counts.back()) -
+         random::log_gamma(1 + counts.back());
 }
 
 // Stick-breaking favours early atoms, and a common atom would otherwise stay where it began.
 void exchange_atoms(Chain& chain, Vector& counts) {
-  const auto first = static_cast<int>(chain.pick(counts.size()));
-  const auto second = static_cast<int>(chain.pick(counts.size()));
+  const auto first = static_cast<int>(random::index_below(chain.stream, counts.size()));
+  const auto second = static_cast<int>(random::index_below(chain.stream, counts.size()));
   Vector proposed = counts;
   std::swap(proposed[first], proposed[second]);
   if (!chain.accept(log_order_probability(chain.model, proposed) -
@@ -36,7 +37,8 @@ void draw_weights(Chain& chain, const Vector& counts) {
   double later = std::accumulate(counts.begin(), counts.end(), 0.0), left = 1;
   for (std::size_t j = 0; j + 1 < counts.size(); ++j) {
     later -= counts[j];
-    const double share = chain.beta(1 + counts[j], chain.model.concentration + later);
+    const double share =
+        random::beta(chain.stream, 1 + counts[j], chain.model.concentration + later);
     chain.state.weights[j] = left * share, left *= 1 - share;
   }
   chain.state.weights.back() = left;

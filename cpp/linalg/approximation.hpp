@@ -1,17 +1,17 @@
-// A Gaussian vector seen through probit counts: an ensemble's curve, or its stick. A Gaussian
-// approximation of its posterior shapes the proposals, and the exact density judges them.
+// A Gaussian vector seen through probit counts. A Gaussian approximation of its posterior shapes
+// the proposals, and the exact density judges them.
 #pragma once
 
-#include "calcium/band.hpp"
-#include "calcium/chain.hpp"
-#include "calcium/probit.hpp"
+#include "linalg/band.hpp"
+#include "linalg/probit.hpp"
+#include "random/distributions.hpp"
 
-namespace cytobayes::calcium {
+namespace cytobayes::linalg {
 
 // The prior of such a vector, and how the probits depend on it.
-class Family {
+class LatentGaussian {
  public:
-  virtual ~Family() = default;
+  virtual ~LatentGaussian() = default;
 
   virtual const Vector& mean() const = 0;
   virtual double log_prior(const Vector& x) const = 0;  // without its powers of 2 pi
@@ -28,27 +28,27 @@ class Family {
   virtual Newton linearise(const Vector& x, const Derivatives& derivatives) const = 0;
 };
 
-double sum_of_squares(const Vector& x);
-
 // Newton's method on derivatives that are averaged over the approximation itself (Opper and
-// Archambeau 2009). A curve with few spikes is too skewed for its mode to serve. The result depends
-// on the counts alone, never on the vector's current value.
+// Archambeau 2009). With few counts the posterior is too skewed for its mode to serve. The result
+// depends on the counts alone, never on the vector's current value.
 class Approximation {
  public:
-  Approximation(const Family& family, Counts counts);
+  Approximation(const LatentGaussian& prior, Counts counts);
 
   Vector whiten(Vector x) const;
   Vector colour(const Vector& white) const;
-  Vector draw_white(Chain& chain) const { return chain.normals(centre_.size()); }
+  Vector draw_white(random::Stream& stream) const {
+    return random::normals(stream, centre_.size());
+  }
 
   // Log of prior times likelihood over the approximation: nearly the log marginal likelihood.
   double log_weight(const Vector& x, const Vector& white) const;
 
   // One step of elliptical slice sampling (Murray, Adams and MacKay 2010) around the approximation.
-  void update(Chain& chain, Vector& x) const;
+  void update(random::Stream& stream, Vector& x) const;
 
  private:
-  const Family* family_;
+  const LatentGaussian* prior_;
   Counts counts_;
   Vector centre_;
   Band precision_;
@@ -57,13 +57,13 @@ class Approximation {
 
 // A vector with its whitened form and its weight under one approximation. A move that changes the
 // counts keeps the whitened form, and its acceptance ratio holds the ratio of the weights.
-struct Placed {
+struct WeightedDraw {
   Vector value, white;
   double log_weight;
 
-  static Placed at(const Approximation& approximation, const Vector& value);
-  static Placed from_white(const Approximation& approximation, const Vector& white);
-  static Placed drawn(const Approximation& approximation, Chain& chain);
+  static WeightedDraw at(const Approximation& approximation, const Vector& value);
+  static WeightedDraw from_white(const Approximation& approximation, const Vector& white);
+  static WeightedDraw drawn(const Approximation& approximation, random::Stream& stream);
 };
 
-}  // namespace cytobayes::calcium
+}  // namespace cytobayes::linalg

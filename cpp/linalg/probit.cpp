@@ -1,10 +1,10 @@
-#include "calcium/probit.hpp"
+#include "linalg/probit.hpp"
 
 #include <algorithm>
 
 #include "simd/math.hpp"
 
-namespace cytobayes::calcium {
+namespace cytobayes::linalg {
 namespace {
 
 using simd::Floats;
@@ -19,7 +19,9 @@ struct Tail {
     scaled = t * simd::polynomial(t, 0.119682646f, 0.119689092f, 0.108743527f, 0.0889274275f,
                                   0.0516928721f, 0.0359859429f, 0.00696567547f, -0.0508836885f,
                                   0.0191967508f);
-    exponent = -0.5f * x * x, density = simd::exp(exponent), mass = scaled * density;
+    exponent = -0.5f * x * x;
+    density = simd::exp(exponent);
+    mass = scaled * density;
   }
 };
 
@@ -35,16 +37,17 @@ CYTOBAYES_INLINE simd::Pair derivatives(Floats yes, Floats no, Floats x) {
   const Floats rare = normal_peak / tail.scaled;
   const Floats usual = normal_peak * tail.density / (1.0f - tail.mass);
   const Floats up = x < 0 ? rare : usual, down = x < 0 ? usual : rare;  // density over probability
-  yes *= up, no *= down;
+  yes *= up;
+  no *= down;
   return {yes - no, simd::max(yes * (up + x) + no * (down - x), Floats{})};
 }
 
 // Adds up counts times log probabilities, in an order that no vector width changes.
 double weigh(const Counts& counts, auto logs_at) {
-  Tile sums{};
+  simd::Tile sums{};
   for (std::size_t i = 0; i < counts.yes.size(); i += simd::lanes) {
     const auto [yes, no] = logs_at(i);
-    float* sum = sums.lane + i % tile_width;
+    float* sum = sums.lane + i % simd::tile_width;
     simd::store(sum, load(sum) + simd::fma(load(&counts.yes[i]), yes, load(&counts.no[i]) * no));
   }
   double total = 0;
@@ -54,16 +57,11 @@ double weigh(const Counts& counts, auto logs_at) {
 
 }  // namespace
 
-Padded pad(const Vector& values) {
-  Padded result(padded(values.size()));
-  std::ranges::transform(values, result.begin(), [](double x) { return static_cast<float>(x); });
-  return result;
-}
-
 LogProbits::LogProbits(const Padded& x) : yes(x.size()), no(x.size()) {
   for (std::size_t i = 0; i < x.size(); i += simd::lanes) {
     const auto [first, second] = log_probits(load(&x[i]));
-    simd::store(&yes[i], first), simd::store(&no[i], second);
+    simd::store(&yes[i], first);
+    simd::store(&no[i], second);
   }
 }
 
@@ -93,8 +91,9 @@ Derivatives::Derivatives(const Counts& counts, const Padded& x, const Padded& va
       found = {(4.0f * found.first + low.first + high.first) * (1.0f / 6),
                (4.0f * found.second + low.second + high.second) * (1.0f / 6)};
     }
-    simd::store(&slope[i], found.first), simd::store(&curvature[i], found.second);
+    simd::store(&slope[i], found.first);
+    simd::store(&curvature[i], found.second);
   }
 }
 
-}  // namespace cytobayes::calcium
+}  // namespace cytobayes::linalg

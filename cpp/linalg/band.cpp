@@ -1,11 +1,11 @@
-#include "calcium/band.hpp"
+#include "linalg/band.hpp"
 
 #include <algorithm>
 #include <cmath>
 
 #include "simd/vector.hpp"
 
-namespace cytobayes::calcium {
+namespace cytobayes::linalg {
 
 void Band::factor() {
   double* const entries = entries_.data();
@@ -20,7 +20,8 @@ void Band::factor() {
     double pivot = row[0];
     for (std::size_t back = reach; back > 0; --back) {
       const double inverse = *(row - back * stride);
-      pivot = simd::fma(-row[back] * row[back], inverse, pivot), row[back] *= inverse;
+      pivot = simd::fma(-row[back] * row[back], inverse, pivot);
+      row[back] *= inverse;
     }
     row[0] = 1 / pivot;
   });
@@ -76,7 +77,8 @@ Vector Band::inverse_diagonal() const {
         const double known = row[std::min(j, k) * stride + (j > k ? j - k : k - j)];
         entry = simd::fma(-entries_[(i + k) * stride + k], known, entry);
       }
-      row[j] = entry, own = simd::fma(-entries_[(i + j) * stride + j], entry, own);
+      row[j] = entry;
+      own = simd::fma(-entries_[(i + j) * stride + j], entry, own);
     }
     diagonal[i] = row[0] = own;
   });
@@ -87,9 +89,12 @@ double Band::log_determinant() const {
   double total = 0, product = 1;
   for (std::size_t i = 0; i < size_; ++i) {
     product *= entries_[i * (width_ + 1)];
-    if (i % 8 == 7) total += std::log(product), product = 1;
+    if (i % 8 == 7) {
+      total += std::log(product);
+      product = 1;
+    }
   }
   return -(total + std::log(product));
 }
 
-}  // namespace cytobayes::calcium
+}  // namespace cytobayes::linalg

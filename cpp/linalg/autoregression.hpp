@@ -2,13 +2,13 @@
 // 1, 2 and 3 are the discrete forms of the Matern 1/2, 3/2 and 5/2 kernels. All is O(frames).
 #pragma once
 
-#include "calcium/band.hpp"
+#include "linalg/band.hpp"
 
-namespace cytobayes::calcium {
+namespace cytobayes::linalg {
 
-class Process {
+class Autoregression {
  public:
-  Process(std::size_t order, double length, double sd);
+  Autoregression(std::size_t order, double length, double sd);
 
   Vector whiten(const Vector& x, const Vector& mean) const;
   Vector colour(const Vector& white, const Vector& mean) const;
@@ -24,4 +24,4 @@ class Process {
   std::size_t order_;
 };
 
-}  // namespace cytobayes::calcium
+}  // namespace cytobayes::linalg

@@ -1,19 +1,14 @@
-// Binomial counts behind a probit link, which is how both curves and sticks see their data.
+// Binomial counts behind a probit link.
 #pragma once
 
-#include "calcium/model.hpp"
+#include "linalg/vector.hpp"
 
-namespace cytobayes::calcium {
-
-// Its length is always a multiple of tile_width.
-using Padded = std::vector<float>;
-
-Padded pad(const Vector& values);
+namespace cytobayes::linalg {
 
 struct Counts {
   Padded yes, no;
 
-  explicit Counts(std::size_t size = 0) : yes(padded(size)), no(padded(size)) {}
+  explicit Counts(std::size_t size = 0) : yes(simd::padded(size)), no(simd::padded(size)) {}
 };
 
 // log Phi(x) and log Phi(-x).
@@ -37,4 +32,4 @@ struct Derivatives {
   Derivatives(const Counts& counts, const Padded& x, const Padded& variances);
 };
 
-}  // namespace cytobayes::calcium
+}  // namespace cytobayes::linalg

@@ -1,14 +1,13 @@
-#include "calcium/process.hpp"
+#include "linalg/autoregression.hpp"
 
 #include <algorithm>
 #include <cmath>
 
-#include "calcium/latent.hpp"
 #include "simd/vector.hpp"
 
-namespace cytobayes::calcium {
+namespace cytobayes::linalg {
 
-Process::Process(std::size_t order, double length, double sd) : order_(order) {
+Autoregression::Autoregression(std::size_t order, double length, double sd) : order_(order) {
   // Beyond this many frames, the precision matrix cannot be factored in doubles.
   constexpr double longest[] = {0, 1e9, 3000, 200};
   const double root =
@@ -28,7 +27,7 @@ Process::Process(std::size_t order, double length, double sd) : order_(order) {
     sds_[p] = sds_[p - 1] * std::sqrt(1 - slopes_[p][p] * slopes_[p][p]);
 }
 
-Vector Process::whiten(const Vector& x, const Vector& mean) const {
+Vector Autoregression::whiten(const Vector& x, const Vector& mean) const {
   Vector white(x.size());
   double scales[highest_order + 1]{};
   for (std::size_t p = 0; p <= order_; ++p) scales[p] = 1 / sds_[p];
@@ -40,7 +39,7 @@ Vector Process::whiten(const Vector& x, const Vector& mean) const {
   return white;
 }
 
-Vector Process::colour(const Vector& white, const Vector& mean) const {
+Vector Autoregression::colour(const Vector& white, const Vector& mean) const {
   Vector x(white.size());
   each_row(x.size(), order_, [&](std::size_t t, auto p, std::size_t) {
     double value = sds_[p] * white[t];
@@ -51,14 +50,14 @@ Vector Process::colour(const Vector& white, const Vector& mean) const {
   return x;
 }
 
-double Process::log_density(const Vector& x, const Vector& mean) const {
+double Autoregression::log_density(const Vector& x, const Vector& mean) const {
   const std::size_t early = std::min(order_, x.size());
   double total = -static_cast<double>(x.size() - early) * std::log(sds_[order_]);
   for (std::size_t p = 0; p < early; ++p) total -= std::log(sds_[p]);
   return total - 0.5 * sum_of_squares(whiten(x, mean));
 }
 
-Band Process::precision(std::size_t frames) const {
+Band Autoregression::precision(std::size_t frames) const {
   Band band(frames, order_);
   each_row(frames, order_, [&](std::size_t t, auto p, std::size_t) {
     const double scale = 1 / (sds_[p] * sds_[p]);
@@ -70,4 +69,4 @@ Band Process::precision(std::size_t frames) const {
   return band;
 }
 
-}  // namespace cytobayes::calcium
+}  // namespace cytobayes::linalg

@@ -1,10 +1,10 @@
-#include "calcium/latent.hpp"
+#include "linalg/approximation.hpp"
 
 #include <algorithm>
 #include <numbers>
 #include <utility>
 
-namespace cytobayes::calcium {
+namespace cytobayes::linalg {
 namespace {
 
 // Stopping early only makes proposals worse, never wrong.
@@ -13,28 +13,19 @@ constexpr double settled = 0.5;  // the last step's squared length, in units of 
 
 }  // namespace
 
-double sum_of_squares(const Vector& x) {
-  double sums[4]{};
-  std::size_t i = 0;
-  for (; i + 4 <= x.size(); i += 4) {
-    for (std::size_t k = 0; k < 4; ++k) sums[k] += x[i + k] * x[i + k];
-  }
-  for (; i < x.size(); ++i) sums[0] += x[i] * x[i];
-  return (sums[0] + sums[1]) + (sums[2] + sums[3]);
-}
-
-Approximation::Approximation(const Family& family, Counts counts)
-    : family_(&family), counts_(std::move(counts)), centre_(family.mean()) {
-  Padded probits = family.probits(centre_);
+Approximation::Approximation(const LatentGaussian& prior, Counts counts)
+    : prior_(&prior), counts_(std::move(counts)), centre_(prior.mean()) {
+  Padded probits = prior.probits(centre_);
   for (int step = 0; step < most_newton_steps; ++step) {
     const Derivatives derivatives(counts_, probits,
-                                  step > 0 ? family.variances(precision_) : Padded());
-    auto [precision, pull] = family.linearise(centre_, derivatives);
+                                  step > 0 ? prior.variances(precision_) : Padded());
+    auto [precision, pull] = prior.linearise(centre_, derivatives);
     precision.factor();
-    centre_ = precision.solve(std::move(pull)), precision_ = std::move(precision);
-    std::ranges::transform(centre_, family.mean(), centre_.begin(), std::plus{});
+    centre_ = precision.solve(std::move(pull));
+    precision_ = std::move(precision);
+    std::ranges::transform(centre_, prior.mean(), centre_.begin(), std::plus{});
 
-    const Padded before = std::exchange(probits, family.probits(centre_));
+    const Padded before = std::exchange(probits, prior.probits(centre_));
     float moved = 0;
     for (std::size_t i = 0; i < probits.size(); ++i) {
       moved += derivatives.curvature[i] * (probits[i] - before[i]) * (probits[i] - before[i]);
@@ -56,14 +47,14 @@ Vector Approximation::colour(const Vector& white) const {
 }
 
 double Approximation::log_weight(const Vector& x, const Vector& white) const {
-  return family_->log_prior(x) + log_likelihood(counts_, family_->probits(x)) +
+  return prior_->log_prior(x) + log_likelihood(counts_, prior_->probits(x)) +
          0.5 * (sum_of_squares(white) - log_determinant_);
 }
 
-void Approximation::update(Chain& chain, Vector& x) const {
-  const Vector white = whiten(x), other_white = draw_white(chain), other = colour(other_white);
-  const double floor = log_weight(x, white) + std::log(chain.random.uniform());
-  double angle = 2 * std::numbers::pi * chain.random.uniform();
+void Approximation::update(random::Stream& stream, Vector& x) const {
+  const Vector white = whiten(x), other_white = draw_white(stream), other = colour(other_white);
+  const double floor = log_weight(x, white) + std::log(stream.uniform());
+  double angle = 2 * std::numbers::pi * stream.uniform();
   double low = angle - 2 * std::numbers::pi, high = angle;
   Vector proposed(x.size()), proposed_white(x.size());
   for (int shrink = 0; shrink < most_shrinks; ++shrink) {
@@ -74,22 +65,22 @@ void Approximation::update(Chain& chain, Vector& x) const {
     }
     if (log_weight(proposed, proposed_white) > floor) return x.swap(proposed);
     (angle < 0 ? low : high) = angle;
-    angle = low + (high - low) * chain.random.uniform();
+    angle = low + (high - low) * stream.uniform();
   }
 }
 
-Placed Placed::at(const Approximation& approximation, const Vector& value) {
+WeightedDraw WeightedDraw::at(const Approximation& approximation, const Vector& value) {
   const Vector white = approximation.whiten(value);
   return {value, white, approximation.log_weight(value, white)};
 }
 
-Placed Placed::from_white(const Approximation& approximation, const Vector& white) {
+WeightedDraw WeightedDraw::from_white(const Approximation& approximation, const Vector& white) {
   const Vector value = approximation.colour(white);
   return {value, white, approximation.log_weight(value, white)};
 }
 
-Placed Placed::drawn(const Approximation& approximation, Chain& chain) {
-  return from_white(approximation, approximation.draw_white(chain));
+WeightedDraw WeightedDraw::drawn(const Approximation& approximation, random::Stream& stream) {
+  return from_white(approximation, approximation.draw_white(stream));
 }
 
-}  // namespace cytobayes::calcium
+}  // namespace cytobayes::linalg

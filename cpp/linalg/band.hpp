@@ -1,11 +1,11 @@
-// A symmetric band matrix: narrow for a curve's precision, and full for a stick's.
+// A symmetric band matrix, of any width up to a full one.
 #pragma once
 
 #include <type_traits>
 
-#include "calcium/model.hpp"
+#include "linalg/vector.hpp"
 
-namespace cytobayes::calcium {
+namespace cytobayes::linalg {
 
 // Calls body(row, reach, width + 1) down a band, where `reach` entries lie left of the diagonal.
 // Narrow widths are passed as constants, so that loops over them unroll.
@@ -46,4 +46,4 @@ class Band {
   Vector entries_;
 };
 
-}  // namespace cytobayes::calcium
+}  // namespace cytobayes::linalg
