@@ -1,7 +1,6 @@
 """Write calcium results into a copy of the NWB file that the traces came from."""
 
 import shutil
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
@@ -11,6 +10,7 @@ import numpy as np
 from cytobayes._io.errors import ReadError, blaming, check_file, listing
 from cytobayes._runtime.arguments import FilePath, Floats
 from cytobayes._runtime.extras import optional
+from cytobayes._runtime.files import replacing_path
 from cytobayes.calcium.io import nwb
 
 MODULE = "cytobayes"
@@ -67,13 +67,11 @@ def write_nwb(
         if not overwrite:
             raise ValueError(f"{destination} exists; pass overwrite=True to replace it")
     destination.parent.mkdir(parents=True, exist_ok=True)
-    # Built aside and then renamed, so that a failure leaves no half-written file.
-    with tempfile.TemporaryDirectory(dir=destination.parent) as folder:
-        copy = Path(shutil.copyfile(source, Path(folder, "copy.nwb")))
+    with replacing_path(destination) as copy:
+        shutil.copyfile(source, copy)
         with blaming(source), nwb.open_nwb(copy, "r+") as (io, file):
             _add_results(fit, file, nwb.choose_series(file, series))
             io.write(file)
-        copy.replace(destination)
 
 
 def _add_results(fit: Spikes, file: Any, traces: Any) -> None:
