@@ -26,7 +26,7 @@ def run(tmp_path, monkeypatch, capsys):
 
 
 def test_a_fit_prints_its_answer_and_fills_the_folder(run, tmp_path):
-    status, printed, errors = run(f"migration fit cells.csv {QUICK} --prior b_out=0.1,1 --out out")
+    status, printed, errors = run(f"migration fit cells.csv {QUICK} --prior b_out=0.1:1 --out out")
     assert (status, errors) == (0, "")
     assert all(word in printed for word in ("probability", "Bayes factor", "90% interval"))
     written = {path.name for path in (tmp_path / "out").iterdir()}
@@ -41,6 +41,13 @@ def test_a_fit_prints_its_answer_and_fills_the_folder(run, tmp_path):
     assert (tmp_path / "again/report.html").read_text() == (
         tmp_path / "out/report.html"
     ).read_text()
+
+
+def test_a_prior_may_have_a_comma_in_place_of_its_colon(run):
+    line = f"migration fit cells.csv {QUICK} --models inward --prior depletion=0 --prior"
+    colon = run(line, "b_in=1:2", "--out", "out")
+    assert colon[0] == 0
+    assert run(line, "b-in=1.0,2.0", "--out", "out", "--overwrite") == colon
 
 
 def test_overwriting_replaces_a_stale_checkpoint_and_leaves_no_earlier_figure(run, tmp_path):
@@ -80,7 +87,9 @@ def test_each_other_analysis_writes_its_report(run, tmp_path, line, table):
         ("migration fit cells.csv --out cells.csv", "--overwrite"),
         ("migration fit cells.csv --out .", "--overwrite"),
         ("migration simulate --out cells.csv", "--overwrite"),
-        ("migration fit cells.csv --out out --prior b_in", "NAME=LOW,HIGH"),
+        ("migration fit cells.csv --out out --prior b_in", "NAME=LOW:HIGH"),
+        ("migration fit cells.csv --out out --prior b_in=fast", "b_in"),
+        ("migration fit cells.csv --out out --prior b_in=1:2:3", "b_in"),
         ("migration fit cells.csv --out out --particles 1", "particles"),
         ("migration fit cells.csv --out out --wound 1,2,3,4", "wound"),
         ("migration fit cells.csv", "--out"),

@@ -1,12 +1,12 @@
 """The `cytobayes` command."""
 
 import gc
-import sys
 import warnings
 from collections.abc import Sequence
 
 from cytobayes import __version__
 from cytobayes.cli import calcium, general, migration
+from cytobayes.cli.console import tell
 from cytobayes.cli.options import Parser
 
 
@@ -35,11 +35,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
             warnings.showwarning = _show_warning
             options.run(options)
     except (ValueError, OSError, ImportError) as mistake:
-        _tell(mistake)
-    except MemoryError:
-        _tell("ran out of memory; try less data, or a machine with more")
-    except KeyboardInterrupt:
-        _tell("stopped; the same command resumes a fit")
+        _explain(mistake, str(mistake))
+    except MemoryError as shortage:
+        _explain(shortage, "ran out of memory; try less data, or a machine with more")
+    except KeyboardInterrupt as stop:
+        _explain(stop, "stopped")
         return 130
     else:
         return 0
@@ -47,8 +47,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _show_warning(message: Warning | str, *source: object, **more: object) -> None:
-    _tell(f"warning: {message}")
+    tell(f"warning: {message}")
 
 
-def _tell(message: object) -> None:
-    print("cytobayes:", *str(message).split(), file=sys.stderr)
+def _explain(failure: BaseException, message: str) -> None:
+    """The notes say what is left of the work."""
+    tell("; ".join([message, *getattr(failure, "__notes__", [])]))

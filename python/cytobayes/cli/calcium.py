@@ -1,12 +1,16 @@
 """`cytobayes calcium ...`"""
 
 import functools
-from dataclasses import replace
+import zipfile
+from contextlib import suppress
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from cytobayes.cli import report_files
+from cytobayes.cli.console import say
 from cytobayes.cli.options import (
     Commands,
     Options,
@@ -16,8 +20,10 @@ from cytobayes.cli.options import (
     add_output_options,
     add_run_options,
     flag,
+    prior,
 )
-from cytobayes.cli.running import output_file, run_and_report
+from cytobayes.cli.output import output_file
+from cytobayes.cli.running import run_and_report
 
 _BUDGET = {
     "chains": "how many to run",
@@ -63,6 +69,7 @@ def _add_fit_options(parser: Parser) -> None:
     parser.add_argument("--poster", action="store_true", help="use the poster's plain model")
     parser.add_argument(
         "--prior",
+        type=prior,
         action="append",
         default=[],
         metavar="NAME=VALUE",
@@ -81,7 +88,8 @@ def fit(options: Options) -> None:
     recording, settings = _read(options)
     if options.no_locations:
         recording = replace(recording, locations=None)
-    run_and_report(options, functools.partial(calcium.fit, recording, window=window, **settings))
+    compute = functools.partial(calcium.fit, recording, window=window, **settings)
+    run_and_report(options, compute, report_files.CALCIUM_FIT)
 
 
 def deconvolve(options: Options) -> None:
@@ -89,7 +97,8 @@ def deconvolve(options: Options) -> None:
     from cytobayes import calcium
 
     recording, settings = _read(options)
-    run_and_report(options, functools.partial(calcium.deconvolve, recording, **settings))
+    compute = functools.partial(calcium.deconvolve, recording, **settings)
+    run_and_report(options, compute, report_files.DECONVOLUTION)
 
 
 def simulate(options: Options) -> None:
@@ -99,10 +108,18 @@ def simulate(options: Options) -> None:
     if options.out.suffix != ".npz":
         raise ValueError(f"--out must end in .npz, not be {options.out}")
     given = {name: value for name in _SCENE if (value := getattr(options, name)) is not None}
-    with output_file(options) as file:
+    with output_file(options, _is_simulated) as file:
         simulation = calcium.simulate(**given)
         np.savez(file, **vars(simulation))
-    print(f"{simulation}\n\nWrote {options.out}")
+    say(f"{simulation}\n\nWrote {options.out}")
+
+
+def _is_simulated(path: Path) -> bool:
+    from cytobayes.calcium import Simulation
+
+    with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
+        return set(archive.namelist()) == {f"{field.name}.npy" for field in fields(Simulation)}
+    return False
 
 
 def _read(options: Options) -> tuple[Any, dict[str, Any]]:
@@ -110,23 +127,12 @@ def _read(options: Options) -> tuple[Any, dict[str, Any]]:
     from cytobayes.calcium.priors import resolve_priors
 
     plain = vars(calcium.Priors.poster()) if options.poster else {}
-    priors = resolve_priors(plain | dict(map(_prior, options.prior)))
+    priors = resolve_priors(plain | dict(options.prior))
     recording = calcium.read(options.path, series=options.series)
     if options.rate_hz is None and recording.rate_hz is None:
         raise ValueError(f"{options.path} does not give its frame rate: add --rate-hz")
     budget = {name: getattr(options, name) for name in _BUDGET}
     return recording, {"rate_hz": options.rate_hz, "priors": priors, **budget}
-
-
-def _prior(text: str) -> tuple[str, Any]:
-    name, equals, value = text.partition("=")
-    if not equals:
-        raise ValueError(f"--prior must be like decay_s=0.8 or decay_s=0.5:2, not {text}")
-    try:
-        ends = [int(end) if end.isdigit() else float(end) for end in value.split(":")]
-    except ValueError:
-        return name, value  # a kernel's name, or a mistake that Priors will name
-    return name, ends[0] if len(ends) == 1 else tuple(ends)
 
 
 def _window(words: list[str] | None) -> Any:

@@ -1,14 +1,15 @@
 """The commands that belong to neither analysis."""
 
+import filecmp
 import functools
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import cytobayes
 from cytobayes import _core
 from cytobayes._runtime.storage import simulated_note
 from cytobayes._runtime.threads import resolve_threads
+from cytobayes.cli import report_files
+from cytobayes.cli.console import say
 from cytobayes.cli.options import (
     Commands,
     Options,
@@ -16,8 +17,10 @@ from cytobayes.cli.options import (
     add_output_options,
     add_run_options,
 )
-from cytobayes.cli.running import SAVED_FIT, refuse_to_overwrite, run_and_report, write_report
+from cytobayes.cli.output import output_folder
+from cytobayes.cli.running import Job, report_of, run_jobs
 from cytobayes.migration.simulation import PAPER_ESTIMATE
+from cytobayes.report.folder import PAGE, SAVED_FIT, replacing_report
 
 
 def add_commands(commands: Commands) -> None:
@@ -30,35 +33,42 @@ def add_commands(commands: Commands) -> None:
 
 def report(options: Options) -> None:
     """Redraw the tables, figures and page of a saved fit."""
-    refuse_to_overwrite(options)
     path = options.fit / SAVED_FIT if options.fit.is_dir() else options.fit
-    result = cytobayes.load(path)
-    if not hasattr(result, "report"):
-        raise ValueError(f"{options.fit} holds a {type(result).__name__}, which has no report")
-    write_report(result, options.out, simulated_note(path))
+    beside = options.out / SAVED_FIT
+    with output_folder(options.out, lambda: options.overwrite):
+        result = cytobayes.load(path)
+        if not hasattr(result, "report"):
+            raise ValueError(f"{options.fit} holds a {type(result).__name__}, which has no report")
+        if beside.exists() and not filecmp.cmp(path, beside, shallow=False):
+            raise ValueError(f"{beside} is another fit, and keeps its report: give another --out")
+        with replacing_report(options.out) as drafts:
+            report_of(result, simulated_note(path)).draft(drafts)
+    say(f"Wrote {options.out / PAGE}")
 
 
 def demo(options: Options) -> None:
     """Run both analyses on simulated data."""
     from cytobayes import calcium, migration
 
-    def show(name: str, heading: str, fit: Callable[..., Any], *data: Any, **settings: Any) -> None:
-        print(f"\n{heading}\n")
-        own = Options(**vars(options) | {"out": options.out / name})
-        run_and_report(own, functools.partial(fit, *data, **settings), simulated=heading)
-
     truth = ", ".join(f"{name} = {value:g}" for name, value in PAPER_ESTIMATE.items())
-    heading = f"SIMULATED cells near a wound, from the inward model with {truth}."
-    show(
-        "migration", heading, migration.fit, migration.simulate_experiment(seed=1), field_range=300
+    cells, scene = migration.simulate_experiment(seed=1), calcium.simulate(ensembles=4, seed=1)
+    first = Job(
+        functools.partial(migration.fit, cells, field_range=300),
+        report_files.MIGRATION_FIT,
+        options.out / "migration",
+        f"SIMULATED cells near a wound, from the inward model with {truth}.",
     )
-    scene = calcium.simulate(ensembles=4, seed=1)
-    heading = "SIMULATED calcium traces of neurons in 4 ensembles."
-    show("calcium", heading, calcium.fit, scene.traces, scene.locations, rate_hz=scene.rate_hz)
+    second = Job(
+        functools.partial(calcium.fit, scene.traces, scene.locations, rate_hz=scene.rate_hz),
+        report_files.CALCIUM_FIT,
+        options.out / "calcium",
+        "SIMULATED calcium traces of neurons in 4 ensembles.",
+    )
+    run_jobs(options, [first, second])
 
 
 def info(options: Options) -> None:
     """Show the version, the CPU target and the threads in use."""
-    print(f"cytobayes {cytobayes.__version__}")
-    print(f"CPU target: {_core.target} (this machine runs {', '.join(_core.targets())})")
-    print(f"threads: {resolve_threads(None)}", "" if _core.machine.has_openmp() else "(no OpenMP)")
+    say(f"cytobayes {cytobayes.__version__}")
+    say(f"CPU target: {_core.target} (this machine runs {', '.join(_core.targets())})")
+    say(f"threads: {resolve_threads(None)} {'' if _core.machine.has_openmp() else '(no OpenMP)'}")

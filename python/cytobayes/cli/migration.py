@@ -10,6 +10,8 @@ import numpy as np
 
 from cytobayes import migration
 from cytobayes._runtime.arguments import resolve_seed
+from cytobayes.cli import report_files
+from cytobayes.cli.console import say
 from cytobayes.cli.options import (
     Commands,
     Options,
@@ -19,8 +21,10 @@ from cytobayes.cli.options import (
     add_output_options,
     add_run_options,
     flag,
+    prior,
 )
-from cytobayes.cli.running import output_file, run_and_report
+from cytobayes.cli.output import output_file
+from cytobayes.cli.running import run_and_report
 from cytobayes.migration.models import PAPER_MODELS, UNITS
 from cytobayes.migration.simulation import PAPER_ESTIMATE
 from cytobayes.migration.snapshots.plan import Options as FitOptions
@@ -76,20 +80,21 @@ def add_commands(commands: Commands) -> None:
 def fit(options: Options) -> None:
     """Choose between the models, and estimate their parameters."""
     (cells,) = _read(options, options.files)
-    run_and_report(options, functools.partial(migration.fit, cells, **_settings(options)))
+    compute = functools.partial(migration.fit, cells, **_settings(options))
+    run_and_report(options, compute, report_files.MIGRATION_FIT)
 
 
 def simulate(options: Options) -> None:
     """Write a simulated experiment as a table that `fit` reads."""
     seed = resolve_seed(options.seed)
     parameters = {name: getattr(options, name) for name in (*UNITS, "dt", "wound")}
-    with output_file(options) as file:
+    with output_file(options, _is_simulated) as file:
         cells = migration.simulate_experiment(**_design(options), seed=seed, **parameters)
         table = cells.to_pandas().assign(simulated=True)
         table.to_csv(file, index=False, float_format="%.8g")
-    print(f"Wrote {len(table):,} simulated sightings, from seed {seed}, to {options.out}")
+    say(f"Wrote {len(table):,} simulated sightings, from seed {seed}, to {options.out}")
     if options.wound is not None:
-        print("It holds distances alone, so give the same --wound to fit it")
+        say("It holds distances alone, so give the same --wound to fit it")
 
 
 def sweep(options: Options) -> None:
@@ -99,7 +104,7 @@ def sweep(options: Options) -> None:
     def compute(**run: Any) -> migration.Sweep:
         return migration.fit(cells, **_settings(options), **run).sweep(options.least_outward)
 
-    run_and_report(options, compute)
+    run_and_report(options, compute, report_files.SWEEP)
 
 
 def compare(options: Options) -> None:
@@ -107,9 +112,11 @@ def compare(options: Options) -> None:
     groups = options.first, options.second
     stems = [files[0].stem for files in groups]
     names = options.names or (stems if stems[0] != stems[1] else ("first", "second"))
+    # Bytes that the locale could not decode can be neither drawn nor written.
+    names = [name.encode(errors="surrogateescape").decode(errors="replace") for name in names]
     cells = _read(options, *groups)
     compute = functools.partial(migration.compare, *cells, names=names, **_settings(options))
-    run_and_report(options, compute)
+    run_and_report(options, compute, report_files.COMPARISON)
 
 
 def calibrate(options: Options) -> None:
@@ -123,7 +130,14 @@ def calibrate(options: Options) -> None:
             migration.simulate_experiment(**_design(options), wound=_wounds(options, 1)[0], seed=0)
         ]
     settings = {"datasets": options.datasets, **_settings(options)}
-    run_and_report(options, functools.partial(migration.calibrate, cells, **settings))
+    compute = functools.partial(migration.calibrate, cells, **settings)
+    run_and_report(options, compute, report_files.CALIBRATION)
+
+
+def _is_simulated(path: Path) -> bool:
+    with path.open("rb") as file:
+        header, row = file.readline(1000).rstrip(), file.readline(1000).rstrip()
+    return header.endswith(b",simulated") and row.endswith(b",True")
 
 
 def _add_files(parser: Parser, count: str) -> None:
@@ -162,10 +176,10 @@ def _add_fit_options(parser: Parser) -> None:
     add("--models", nargs="+", choices=list(PAPER_MODELS), help="(default: all)")
     add(
         "--prior",
-        type=_prior,
+        type=prior,
         action="append",
         default=[],
-        metavar="NAME=LOW,HIGH",
+        metavar="NAME=LOW:HIGH",
         help="or NAME=VALUE to fix it; may be repeated",
     )
     add("--method", choices=("learned", "paper"), help="(default: learned)")
@@ -187,15 +201,6 @@ def _add_fit_options(parser: Parser) -> None:
     add("--particles", type=int, metavar="COUNT", help="(default: 4000, or 1000 to calibrate)")
     add("--tolerances", type=float, nargs="+", metavar="EPS", help="for --method paper")
     add_run_options(parser)
-
-
-def _prior(text: str) -> tuple[str, Any]:
-    name, _, values = text.partition("=")
-    try:
-        numbers = [float(value) for value in values.split(",")]
-    except ValueError:
-        raise argparse.ArgumentTypeError(f"{text!r} is not NAME=LOW,HIGH or NAME=VALUE") from None
-    return name.strip().replace("-", "_"), numbers if len(numbers) > 1 else numbers[0]
 
 
 def _field_range(text: str) -> float | str:

@@ -1,9 +1,12 @@
 """How commands are declared, and the options that they share."""
 
 import argparse
+import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import NoReturn, TypeAlias
+from typing import Any, NoReturn, TypeAlias
+
+from cytobayes.cli.console import say, tell
 
 Options: TypeAlias = argparse.Namespace
 Commands: TypeAlias = "argparse._SubParsersAction[Parser]"
@@ -11,12 +14,29 @@ Commands: TypeAlias = "argparse._SubParsersAction[Parser]"
 
 class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        self.exit(2, f"cytobayes: {message} (see {self.prog} --help)\n")
+        tell(f"{message} (see {self.prog} --help)")
+        self.exit(2)
+
+    def print_help(self, file: object = None) -> None:
+        say(self.format_help().rstrip())
 
 
 def flag(name: str) -> str:
     """The option that stands for a Python argument."""
     return "--" + name.replace("_", "-")
+
+
+def prior(text: str) -> tuple[str, Any]:
+    """The name in a `--prior`, with its value or its range."""
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError(f"{text!r} is not NAME=LOW:HIGH or NAME=VALUE")
+    name = name.strip().replace("-", "_")
+    try:  # the help of version 0.1.0 showed a comma
+        ends = [int(end) if end.isdigit() else float(end) for end in re.split("[:,]", value)]
+    except ValueError:
+        return name, value  # a kernel's name, or a mistake that the fit will name
+    return name, ends[0] if len(ends) == 1 else tuple(ends)
 
 
 def add_group(commands: Commands, name: str, summary: str, example: str) -> Commands:

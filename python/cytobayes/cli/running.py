@@ -1,91 +1,92 @@
-"""Run a command's fit, perhaps on a cluster, and fill `--out`."""
+"""Run a command's fits, and report them."""
 
 import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
-from contextlib import contextmanager
-from dataclasses import replace
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from cytobayes._runtime import storage
 from cytobayes._runtime.checkpoints import OtherRunError
-from cytobayes._runtime.extras import optional
+from cytobayes.cli.clusters import cluster
+from cytobayes.cli.console import say
 from cytobayes.cli.options import Options
-
-SAVED_FIT, CHECKPOINT = "fit.cytobayes", "checkpoint.cytobayes"
-
-
-def refuse_to_overwrite(options: Options) -> None:
-    """Stop if `--out` holds anything but the checkpoint of an unfinished run."""
-    out: Path = options.out
-    if out.is_dir():
-        taken = any(item.name != CHECKPOINT and item.name[0] != "." for item in out.iterdir())
-    else:
-        taken = out.exists()
-    if taken and not options.overwrite:
-        raise ValueError(f"{out} already holds something: give another --out, or add --overwrite")
+from cytobayes.cli.output import CHECKPOINT, fit_folder
+from cytobayes.report import Report
+from cytobayes.report.folder import PAGE, SAVED_FIT, replacing_report
 
 
-def run_and_report(options: Options, compute: Callable[..., Any], simulated: str = "") -> None:
-    """Call `compute(seed=, threads=, executor=, checkpoint=, progress=)`, and fill `--out`.
+@dataclass(frozen=True)
+class Job:
+    compute: Callable[..., Any]  # takes seed, threads, executor, checkpoint and progress
+    report_files: Sequence[str]
+    out: Path
+    simulated: str = ""  # how the data were made, if they are not real
 
-    `simulated` says how the data were made, if they are not real.
-    """
-    with _cluster(options) as executor:
-        refuse_to_overwrite(options)
-        options.out.mkdir(parents=True, exist_ok=True)
-        checkpoint = options.out / CHECKPOINT
-        run = functools.partial(
-            compute,
-            seed=options.seed,
-            threads=options.threads,
-            executor=executor,
-            checkpoint=checkpoint,
-            progress=options.progress,
-        )
+    @property
+    def checkpoint(self) -> Path:
+        return self.out / CHECKPOINT
+
+
+def run_and_report(
+    options: Options, compute: Callable[..., Any], report_files: Sequence[str]
+) -> None:
+    run_jobs(options, [Job(compute, report_files, options.out)])
+
+
+def run_jobs(options: Options, jobs: Sequence[Job]) -> None:
+    """Every checkpoint stays until the last report is whole, so the same command can finish."""
+    with cluster(options) as executor, ExitStack() as folders:
+        for job in jobs:
+            folders.enter_context(fit_folder(options, job.out, job.report_files))
         try:
-            result = run()
-        except OtherRunError as other:
-            if not options.overwrite:
-                raise ValueError(f"{other}, or add --overwrite") from None
-            checkpoint.unlink()
-            result = run()
-    storage.save(options.out / SAVED_FIT, result, simulated)
-    checkpoint.unlink(missing_ok=True)
-    print(f"{result}\n")
-    write_report(result, options.out, simulated)
+            for job in jobs:
+                _report(job, _fit(options, job, executor))
+        except KeyboardInterrupt as stop:
+            if any(job.checkpoint.exists() for job in jobs):
+                stop.add_note("the same command resumes")
+            raise
+        for job in jobs:
+            job.checkpoint.unlink(missing_ok=True)
 
 
-def write_report(result: Any, folder: Path, simulated: str) -> None:
-    report = result.report()
-    if simulated:
-        report = replace(
-            report, title=f"{report.title} (simulated data)", methods=[simulated, *report.methods]
-        )
-    print(f"Wrote {report.write(folder)}")
+def report_of(result: Any, simulated: str) -> Report:
+    report: Report = result.report()
+    if not simulated:
+        return report
+    title, methods = f"{report.title} (simulated data)", [simulated, *report.methods]
+    return replace(report, title=title, methods=methods)
 
 
-@contextmanager
-def output_file(options: Options) -> Iterator[IO[bytes]]:
-    """The file that `--out` names, for a command that writes only one."""
-    refuse_to_overwrite(options)
-    options.out.parent.mkdir(parents=True, exist_ok=True)
-    with storage.replacing(options.out) as file:
-        yield file
+def _fit(options: Options, job: Job, executor: Executor | None) -> Any:
+    if job.simulated:
+        say(f"\n{job.simulated}\n")
+    run = functools.partial(
+        job.compute,
+        seed=options.seed,
+        threads=options.threads,
+        executor=executor,
+        checkpoint=job.checkpoint,
+        progress=options.progress,
+    )
+    try:
+        return run()
+    except OtherRunError as other:
+        if not options.overwrite:
+            raise ValueError(f"{other}, or add --overwrite") from None
+        job.checkpoint.unlink()
+        return run()
 
 
-@contextmanager
-def _cluster(options: Options) -> Iterator[Executor | None]:
-    if options.dask:
-        where = "scheduler_file" if Path(options.dask).is_file() else "address"
-        with optional("distributed", "dask").Client(**{where: options.dask}) as client:
-            yield client.get_executor(pure=False)
-    elif options.mpi:
-        with optional("mpi4py.futures", "mpi").MPICommExecutor() as executor:
-            if executor is not None:
-                yield executor
-        if executor is None:  # a worker rank, whose work is over by now
-            raise SystemExit(0)
-    else:
-        yield None
+def _report(job: Job, result: Any) -> None:
+    try:
+        say(f"{result}\n")
+        with replacing_report(job.out) as drafts:
+            storage.save(drafts / SAVED_FIT, result, job.simulated)
+            report_of(result, job.simulated).draft(drafts)
+    except Exception as failure:
+        failure.add_note(f"the fit is kept in {job.checkpoint}, and the same command resumes")
+        raise
+    say(f"Wrote {job.out / PAGE}")

@@ -2,24 +2,24 @@
 
 import base64
 import io
-import re
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from importlib import resources
 from pathlib import Path
-
-import jinja2
-import pandas as pd
-from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.figure import Figure
+from typing import TYPE_CHECKING
 
 from cytobayes import _core
+from cytobayes._runtime import storage
 from cytobayes._runtime.arguments import FilePath
+from cytobayes._runtime.files import replacing
 from cytobayes._runtime.results import Block, to_html
-from cytobayes._runtime.storage import replacing
-from cytobayes.report.spreadsheet import write_csv
+from cytobayes.report.folder import PAGE, SAVED_FIT, holding, listing, replacing_report
 
-PAGE = "report.html"
+if TYPE_CHECKING:  # slow to import, and every command starts by importing this package
+    import pandas as pd
+    from matplotlib.figure import Figure
+
 _DOTS_PER_INCH = 130
 
 
@@ -27,10 +27,12 @@ _DOTS_PER_INCH = 130
 class Illustration:
     name: str  # of its file
     caption: str
-    figure: Figure
+    figure: "Figure"
 
     def png(self) -> bytes:
         """Drawn once and lightly compressed, where `savefig` draws twice."""
+        from matplotlib.backends.backend_agg import FigureCanvasAgg
+
         file, canvas = io.BytesIO(), FigureCanvasAgg(self.figure)
         canvas.print_png(file, pil_kwargs={"compress_level": 2})  # type: ignore[no-untyped-call]
         return file.getvalue()
@@ -46,16 +48,29 @@ class Report:
     diagnostics: Sequence[Block]
     methods: Sequence[Block]  # with every setting
     references: Sequence[str]
-    tables: Mapping[str, pd.DataFrame]  # by the name of their file; the index is not written
+    tables: Mapping[str, "pd.DataFrame"]  # by the name of their file; the index is not written
 
     def write(self, folder: FilePath) -> Path:
-        """Write the tables, the figures and the page, and return the page's path."""
+        """Write the tables, the figures and the page, and return the page's path.
+
+        They replace an earlier report, but never a file of your own or one that you have edited.
+        """
         folder = Path(folder)
-        folder.mkdir(parents=True, exist_ok=True)
+        with holding(folder):
+            if (folder / SAVED_FIT).exists() and not self._describes(folder / SAVED_FIT):
+                warnings.warn(f"{folder / SAVED_FIT} is not this report's fit", stacklevel=2)
+            with replacing_report(folder) as drafts:
+                self.draft(drafts)
+        return folder / PAGE
+
+    def draft(self, folder: Path) -> None:
+        """Write the files where `replacing_report` says."""
+        import jinja2
+
+        from cytobayes.report.spreadsheet import write_csv
+
         files = [f"{name}.csv" for name in self.tables]
         files += [f"{illustration.name}.png" for illustration in self.illustrations]
-        for name in _files_of_last_report(folder) - set(files):  # lest they pass for this result's
-            (folder / name).unlink(missing_ok=True)
         for name, table in self.tables.items():
             with replacing(folder / f"{name}.csv") as file:
                 write_csv(table, file)
@@ -68,22 +83,27 @@ class Report:
         source = resources.files(__name__).joinpath("page.html").read_text(encoding="utf-8")
         page = jinja2.Template(source, autoescape=True).render(
             report=self,
-            files=" ".join(files),
+            files=listing(folder / name for name in files),
             pictures=pictures,
             to_html=to_html,
             version=_core.version,
         )
         with replacing(folder / PAGE) as file:
             file.write(page.encode())
-        return folder / PAGE
+
+    def _describes(self, saved_fit: Path) -> bool:
+        try:
+            other: Report = storage.load(saved_fit).report()
+        except (ValueError, OSError, AttributeError):  # it is nothing that has a report
+            return False
+        return other._words() == self._words()
+
+    def _words(self) -> list[str]:
+        return [to_html(block) for block in (*self.answer, *self.methods)]
 
 
-def new_figure(width: float, height: float) -> Figure:
+def new_figure(width: float, height: float) -> "Figure":
     """A figure that pyplot does not know of, so it needs no display and no closing."""
+    from matplotlib.figure import Figure
+
     return Figure(figsize=(width, height), dpi=_DOTS_PER_INCH, layout="constrained")
-
-
-def _files_of_last_report(folder: Path) -> set[str]:
-    page = (folder / PAGE).read_bytes() if (folder / PAGE).is_file() else b""
-    listed = re.search(rb'<meta name="cytobayes-files" content="([\w. -]*)">', page)
-    return set(re.findall(r"[\w-]+\.(?:csv|png)", listed[1].decode())) if listed else set()

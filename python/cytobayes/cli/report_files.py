@@ -1,0 +1,17 @@
+"""The files that each command's report may hold, so that a clash is found before the fit."""
+
+_FIT_TABLES = "models.csv", "bayes_factors.csv", "estimates.csv", "particles.csv", "generations.csv"
+MIGRATION_FIT = (*_FIT_TABLES, "models.png", "sweep.png", "posterior.png", "check.png")
+SWEEP = ("sweep.csv", "sweep.png")
+COMPARISON = (
+    *("differences.csv", "differences.png"),
+    *(f"{group}_{name}" for group in ("first", "second") for name in _FIT_TABLES),
+)
+CALIBRATION = ("trials.csv", "confusion.png", "ranks.png")
+
+DECONVOLUTION = ("neurons.csv", "spikes.csv", "activity.csv", "spikes.png", "chains.png")
+CALCIUM_FIT = (
+    *DECONVOLUTION,
+    *("firing.csv", "similarity.csv", "together.csv"),
+    *("firing.png", "similarity.png", "ensembles.png", "ensembles-[0-9]*.png"),
+)
