@@ -58,14 +58,16 @@ def test_default_priors_widen_for_cells_that_outrun_them():
 
 
 def test_default_priors_narrow_for_far_slower_cells():
-    moved = np.random.default_rng(0).normal(0, 1, 40)
-    moved += -3.2 / np.sqrt(40) - moved.mean()  # inwards, by 3.2 standard errors
+    # The odds of a drift are near 0.4 under the default priors and near 25 under narrowed ones, so
+    # both are about eight times from the 3.2 that counts as directed.
+    noise = np.random.default_rng(0).normal(0, 1, 40)
+    noise = (noise - noise.mean()) / noise.std(ddof=1)
+    moved = 0.11 * (noise - 3 / np.sqrt(40))  # inwards, by 3 standard errors
     cells = migration.Observations(
-        np.repeat([0, 50], 40), np.append([200] * 40, 200 + moved), [*range(40)] * 2
+        np.repeat([0, 1], 40), np.append([200] * 40, 200 + moved), [*range(40)] * 2
     )
-    fit = migration.fit(
-        cells, models=["diffusion", "inward"], priors={"depletion": 0}, dt=10, **QUICK
-    )
+    options = {"priors": {"depletion": 0}, "dt": 0.2, "particles": 2000, "seed": 1}
+    fit = migration.fit(cells, models=["diffusion", "inward"], **options)
     assert fit.settings["rescaled"]["b_in"] < 0.5
     assert fit.directed
 
