@@ -10,7 +10,7 @@ from arithmetic import peak_multiplies
 from cytobayes import _core, calcium, kernels
 from cytobayes.calcium.prepare.window import prepare_window
 from cytobayes.calcium.sampling.start import first_state
-from cytobayes.stats.convergence import effective_size, rhat
+from cytobayes.stats.convergence import effective_draws, rhat
 from timing import fastest, show, timed
 
 FILTER_MULTIPLIES = 33  # for one neuron and frame, fused or not, as the source asks for them
@@ -58,7 +58,7 @@ def mixing_row(state_noise, neurons=32, frames=300, decay=0.9, noise=0.4, chance
             unsure = np.abs(kept.mean(axis=(2, 3)) - 0.5) < 0.4
         # A spike that no chain ever changes has given one draw, however constant it looks.
         moves = np.ptp(kept[unsure].astype(int), axis=(1, 2)) > 0
-        sizes = np.where(moves, effective_size(kept[unsure]), 1)
+        sizes = np.where(moves, effective_draws(kept[unsure]), 1)
         row += [
             float(np.median(sizes) / seconds),
             f"{np.mean(moves & (rhat(kept[unsure]) < 1.1)):.0%}",

@@ -1,14 +1,17 @@
 import _thread
 import errno
 import os
+import sys
 import threading
+import types
 from dataclasses import dataclass
 
 import numpy as np
 import pytest
 
 import cytobayes
-from cytobayes import abc, migration
+from cytobayes import abc, calcium, migration
+from cytobayes._runtime.checkpoints import Owner
 from toy_models import DRAWS, gaussian
 
 CELLS = migration.simulate_experiment(20, 8, seed=1)
@@ -100,6 +103,96 @@ def test_a_checkpoint_from_another_simulator_is_refused(tmp_path, monkeypatch, s
     assert run(1.0).seed == run(1.0).seed
     with pytest.raises(ValueError, match="different models"):
         run(2.0)
+
+
+@pytest.fixture
+def biology(monkeypatch):
+    """A module that a simulator calls, and that a test edits."""
+    monkeypatch.setitem(sys.modules, "biology", module := types.ModuleType("biology"))
+    module.response = module.summary = lambda value: value
+    return module
+
+
+def through_module(biology, **options):
+    def simulate(rng, a):
+        return biology.response(a) + rng.normal(0, 1e-3, a.shape)
+
+    model = abc.Model("m", abc.Vectorised(simulate, 64), {"a": (0, 1000)})
+    given = {"summary": lambda value: biology.summary(value), "distance": "euclidean", "seed": 1}
+    return abc.fit(model, 500, particles=100, **given | options)
+
+
+@pytest.mark.parametrize(
+    ("name", "edited"),
+    [
+        ("response", lambda a: 2 * a),
+        ("response", lambda a: np.where(a > 700, 500, a)),  # only far from the answer
+        ("response", lambda a: np.where(abs(a - 500) < 0.01, a + 0.002, a)),  # only at it
+        ("summary", lambda value: 500 + 2 * (value - 500)),
+    ],
+)
+def test_a_checkpoint_is_refused_once_code_that_it_called_is_edited(
+    tmp_path, biology, name, edited
+):
+    through_module(biology, checkpoint=(path := tmp_path / "checkpoint"))
+    before = path.read_bytes()
+    setattr(biology, name, edited)
+    with pytest.raises(ValueError, match="checkpoint.*different models, summary or distance"):
+        through_module(biology, checkpoint=path)
+    assert path.read_bytes() == before
+
+
+def test_rescued_work_knows_the_code_as_it_ran_and_not_as_it_was_saved(
+    tmp_path, biology, stop_after
+):
+    stop_after(2)
+    with pytest.raises(cytobayes.Interrupted) as caught:
+        through_module(biology)
+    biology.response = lambda a: 2 * a
+    caught.value.save(tmp_path / "rescued")
+    with pytest.raises(ValueError, match="different models"):
+        through_module(biology, checkpoint=tmp_path / "rescued")
+
+
+@pytest.mark.parametrize("tolerances", [None, "pilot"])
+def test_code_that_is_rewritten_but_does_the_same_resumes_cheaply(tmp_path, biology, tolerances):
+    options = {"checkpoint": tmp_path / "checkpoint", "tolerances": tolerances}
+    first, calls = through_module(biology, **options), []
+    biology.response = lambda a: calls.append(a.size) or a + 0
+    assert through_module(biology, **options).generations == first.generations
+    assert 0 < sum(calls) < first.simulations / 4
+
+
+def test_a_law_of_drift_is_known_by_what_it_does(tmp_path):
+    def run(law):
+        model = migration.Model("own", law, {"pull": (0, 1)}, {"energy": 1.0})
+        return paper(models=[model], particles=30, seed=None, checkpoint=tmp_path / "checkpoint")
+
+    first = run(lambda distance, energy, pull: (-pull * energy, -0.01 * energy))
+    assert run(lambda distance, energy, pull: (energy * -pull, -(energy * 0.01))).seed == first.seed
+    with pytest.raises(ValueError, match="different models"):
+        run(lambda distance, energy, pull: (-pull * energy, -0.02 * energy))
+
+
+def test_another_sampler_refuses_an_unfinished_checkpoint_and_leaves_it(
+    tmp_path, stop_after, monkeypatch
+):
+    stop_after(1)
+    with pytest.raises(cytobayes.Interrupted):
+        paper(checkpoint=(path := tmp_path / "checkpoint"))
+    before = path.read_bytes()
+    with pytest.raises(ValueError, match="another sampler"):
+        calcium.deconvolve(np.arange(9.0), rate_hz=1, checkpoint=path)
+    monkeypatch.setattr("cytobayes.migration.fitting.OWNER", Owner("abc 99"))
+    with pytest.raises(ValueError, match=r"another sampler \(abc 1, where this is abc 99\)"):
+        paper(checkpoint=path)
+    assert path.read_bytes() == before
+
+
+def test_ctrl_c_stops_a_calibration_within_its_data_sets():
+    threading.Timer(0.5, _thread.interrupt_main).start()
+    with pytest.raises(cytobayes.Interrupted):
+        migration.calibrate(migration.simulate_experiment(500), method="paper", particles=10**6)
 
 
 def test_a_file_that_is_no_checkpoint_is_left_alone(tmp_path):

@@ -8,6 +8,7 @@ import subprocess
 import sys
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
+import numba
 import numpy as np
 import pytest
 from distributed import Client
@@ -57,6 +58,20 @@ def test_each_kind_of_simulator_reaches_other_processes(pool, kind):
         return abc.fit(gaussian(kind), DRAWS, tolerances="pilot", seed=1, **given, **options)
 
     assert_same(run(executor=pool), run(threads=3))
+
+
+def test_a_cfuncs_options_reach_other_processes(pool):
+    @numba.cfunc(abc.NUMBA_SIGNATURE, error_model="numpy", locals={"rounded": numba.float32})
+    def saturating(parameters, data, seed, out):
+        rounded = parameters[0]
+        out[0] = rounded + np.exp(-1.0 / int(parameters[0]))
+        return 1
+
+    def run(**options):
+        model = abc.Model("m", saturating, {"rate": (0, 5)})
+        return abc.fit(model, [2], distance="euclidean", tolerances=[1], seed=1, **options)
+
+    assert_same(run(executor=pool), run())
 
 
 def test_learned_summaries_do_not_depend_on_threads_or_executor():

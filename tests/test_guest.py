@@ -104,24 +104,37 @@ def test_default_threads_obey_openmp_threadpoolctl_and_affinity():
         assert _threads.resolve_threads(None) == 1
 
 
+def test_default_threads_obey_the_quota_that_joblib_finds():
+    code = "from cytobayes._runtime.threads import resolve_threads; print(resolve_threads(None))"
+    assert printed(code, LOKY_MAX_CPU_COUNT="1") == "1\n"
+
+
+CORES_OF_EVERY_THREAD = """
+import os
+cores = os.sched_getaffinity(0)
+{imports}
+from concurrent.futures import ThreadPoolExecutor
+from cytobayes._runtime.threads import resolve_threads
+with ThreadPoolExecutor(1) as chain:
+    kernels.normals(1000, 1000, threads=2)
+    chain.submit(kernels.normals, 1000, 1000, threads=2).result()
+    threads = map(int, os.listdir("/proc/self/task"))
+    print(resolve_threads(None), all(os.sched_getaffinity(each) == cores for each in threads))
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 @pytest.mark.parametrize(
-    ("membership", "files", "cores"),
+    ("binding", "imports"),
     [
-        ("0::/job/step", {"job/cpu.max": "250000 100000", "job/step/cpu.max": "max 100000"}, 3),
-        ("0::/", {"cpu.max": "max 100000"}, _threads.MOST_THREADS),
-        (
-            "5:memory:/job\n4:cpu,cpuacct:/job",
-            {"cpu,cpuacct/cpu.cfs_quota_us": "50000", "cpu,cpuacct/cpu.cfs_period_us": "100000"},
-            1,
-        ),
+        ({"OMP_PROC_BIND": "true"}, "from cytobayes import kernels"),
+        ({"OMP_PLACES": "threads"}, "from cytobayes import kernels; import sklearn"),
+        ({"OMP_PROC_BIND": "spread"}, "import numpy, sklearn; from cytobayes import kernels"),
     ],
 )
-def test_default_threads_obey_cgroup_quotas(tmp_path, membership, files, cores):
-    files = {f"sys/fs/cgroup/{name}": text for name, text in files.items()}
-    for name, text in (files | {"proc/self/cgroup": membership}).items():
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).write_text(text + "\n")
-    assert _threads.cgroup_cores(tmp_path) == cores
+def test_openmps_binding_pins_no_thread(binding, imports):
+    found = printed(CORES_OF_EVERY_THREAD.format(imports=imports), **binding)
+    assert found == f"{_threads.resolve_threads(None)} True\n"
 
 
 @pytest.mark.skipif(sys.platform != "linux" or not shutil.which("objdump"), reason="needs binutils")

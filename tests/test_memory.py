@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from cytobayes import calcium, migration
-from cytobayes._runtime import memory
+from cytobayes._runtime import memory, storage
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 
@@ -66,9 +66,14 @@ print(json.dumps([refusals, (kilobytes("VmHWM") - before) / 1000]))
 
 
 def test_requests_past_a_limit_or_a_memory_cap_are_refused_before_memory_is_taken(tmp_path):
-    for suffix in ("npy", "csv", "cytobayes"):
+    for suffix in ("npy", "csv"):
         with (tmp_path / f"large.{suffix}").open("wb") as sparse:
             sparse.truncate(2**31)
+    storage.save(tmp_path / "large.cytobayes", np.zeros(2**20))
+    with (tmp_path / "large.cytobayes").open("r+b") as sparse:  # a zip file may follow anything
+        saved = sparse.read()
+        sparse.seek(2**31)
+        sparse.write(saved)
     command = [sys.executable, "-c", UNDER_A_CAP, *PAST_A_LIMIT, *PAST_THE_MEMORY]
     refusals, taken_mb = json.loads(subprocess.check_output(command, cwd=tmp_path))
     assert list(refusals) == PAST_A_LIMIT + PAST_THE_MEMORY

@@ -24,6 +24,7 @@ std::vector<std::string> supported_targets() {
 
 void register_machine(py::module_ module) {
   parallel::guard_fork();
+  parallel::openmp_threads();  // LLVM's runtime pins this thread on first use: let that be now
   module.def("supported_targets", supported_targets);
   module.def("has_openmp", parallel::has_openmp);
   module.def("openmp_threads", parallel::openmp_threads);

@@ -1,6 +1,7 @@
 #include "parallel/threads.hpp"
 
 #include <pthread.h>
+#include <sched.h>
 
 #include <algorithm>
 #include <atomic>
@@ -32,14 +33,42 @@ int openmp_threads() { return 1; }
 void guard_fork() {}
 #endif
 
+namespace {
+
+// Under OMP_PROC_BIND or OMP_PLACES, OpenMP pins every team to the same first few cores, so chains
+// that run side by side would share them. A team takes the cores of its caller instead.
+class CallersCores {
+#if defined(_OPENMP) && defined(__linux__)
+ public:
+  CallersCores() {
+    known_ = omp_get_proc_bind() != omp_proc_bind_false &&
+             sched_getaffinity(0, sizeof cores_, &cores_) == 0;
+  }
+  void adopt() const {
+    if (known_) sched_setaffinity(0, sizeof cores_, &cores_);
+  }
+
+ private:
+  cpu_set_t cores_;
+  bool known_;
+#else
+ public:
+  void adopt() const {}
+#endif
+};
+
+}  // namespace
+
 void on_threads(int threads, const std::function<void()>& work) {
   if (threads <= 1) return work();
   std::exception_ptr failure;
   std::atomic_flag failed;
+  const CallersCores cores;
 #ifdef _OPENMP
 #pragma omp parallel num_threads(threads)
 #endif
   {
+    cores.adopt();
     try {
       work();
     } catch (...) {

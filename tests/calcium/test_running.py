@@ -14,9 +14,9 @@ import pytest
 import cytobayes
 from cytobayes import calcium
 from cytobayes._runtime import storage
-from cytobayes.calcium.sampling import chains
-from cytobayes.calcium.sampling.diagnostics import agreement
-from cytobayes.stats.convergence import effective_size, effective_size_of_chances, rhat
+from cytobayes.calcium.sampling import schedule
+from cytobayes.calcium.sampling.convergence import agreement
+from cytobayes.stats.convergence import effective_draws, effective_draws_of_chances, rhat
 
 SCENE = calcium.simulate(19, 120, ensembles=2, seed=1)
 SHORT = {"chains": 2, "warmup": 40, "min_sweeps": 40, "max_sweeps": 90, "seed": 1}
@@ -65,7 +65,7 @@ def test_an_executor_gets_every_chain_of_every_window():
 
     class Watched(ThreadPoolExecutor):
         def submit(self, function, *arguments):
-            paths.add(arguments[4])
+            paths.add(arguments[-1])
             return super().submit(function, *arguments)
 
     with Watched(1) as pool:
@@ -134,7 +134,8 @@ def test_ctrl_c_reaches_a_run_that_would_take_hours_and_keeps_its_sweeps(tmp_pat
     with pytest.raises(cytobayes.Interrupted) as caught:
         calcium.fit(SCENE, min_sweeps=10**7, chains=1)
     caught.value.save(tmp_path / "rescued")
-    (run,) = storage.read(tmp_path / "rescued")["steps"]["runs"]
+    steps = storage.read(path := tmp_path / "rescued")["steps"]
+    (run,) = storage.restore(path, steps["runs"], schedule.OWNER.records)
     assert run.chains[0].sweep > 0
 
 
@@ -149,9 +150,9 @@ def test_a_run_goes_on_until_it_converges_and_says_so_if_it_does_not():
 
 
 def test_chains_stuck_in_different_partitions_are_joined_by_more_within_the_budget(monkeypatch):
-    monkeypatch.setattr(chains, "STUCK_RHAT", 0)
-    monkeypatch.setattr(chains, "STUCK_SWEEPS", 0)
-    monkeypatch.setattr("cytobayes.calcium.sampling.diagnostics.LEAST_AGREEMENT", 2)
+    monkeypatch.setattr(schedule, "STUCK_RHAT", 0)
+    monkeypatch.setattr(schedule, "STUCK_SWEEPS", 0)
+    monkeypatch.setattr("cytobayes.calcium.sampling.convergence.LEAST_AGREEMENT", 2)
     fit = calcium.fit(SCENE, **SHORT | {"max_sweeps": 250})
     assert fit.diagnostics.draws["spikes"].shape == (2 * 290 // 80, 40 // 5)
     assert "consensus" in str(fit)
@@ -159,8 +160,8 @@ def test_chains_stuck_in_different_partitions_are_joined_by_more_within_the_budg
 
 def test_chains_that_join_after_a_longer_warm_up_leave_out_as_much_as_the_others(monkeypatch):
     for name, value in (("UNSETTLED_RHAT", 0), ("STUCK_RHAT", 0), ("STUCK_SWEEPS", 41)):
-        monkeypatch.setattr(chains, name, value)
-    monkeypatch.setattr("cytobayes.calcium.sampling.diagnostics.LEAST_AGREEMENT", 2)
+        monkeypatch.setattr(schedule, name, value)
+    monkeypatch.setattr("cytobayes.calcium.sampling.convergence.LEAST_AGREEMENT", 2)
     found = calcium.fit(SCENE, **SHORT | {"max_sweeps": 400}).diagnostics
     assert found.warmup > SHORT["warmup"]
     assert len(found.draws["spikes"]) > SHORT["chains"]
@@ -168,20 +169,21 @@ def test_chains_that_join_after_a_longer_warm_up_leave_out_as_much_as_the_others
 
 
 @pytest.mark.parametrize("memory", [0, 0.6, 0.95])
-@pytest.mark.parametrize("apart", [0, 1])
-def test_rhat_and_effective_size_agree_with_arviz(memory, apart):
+@pytest.mark.parametrize(("apart", "wider", "digits"), [(0, 1, 9), (1, 1, 9), (0, 3, 9), (1, 1, 0)])
+def test_rhat_and_effective_draws_agree_with_arviz(memory, apart, wider, digits):
     from scipy.signal import lfilter
 
     arviz = pytest.importorskip("arviz")
     draws = lfilter([1], [1, -memory], np.random.default_rng(0).normal(size=(4, 1000)))
-    draws[0] += apart
-    assert rhat(draws) == pytest.approx(arviz.rhat(draws, method="split"), rel=1e-6)
-    assert effective_size(draws) == pytest.approx(arviz.ess(draws, method="mean"), rel=0.1)
+    draws[0] = wider * draws[0] + apart
+    draws = draws.round(digits)
+    assert rhat(draws) == pytest.approx(arviz.rhat(draws, method="rank"), rel=1e-6)
+    assert effective_draws(draws) == pytest.approx(arviz.ess(draws, method="bulk"), rel=1e-6)
 
 
 def test_constant_draws_have_converged_unless_the_chains_differ():
     draws = np.full((2, 10), 0.1)
-    assert (rhat(draws), effective_size(draws)) == (1, 20)
+    assert (rhat(draws), effective_draws(draws)) == (1, 20)
     assert rhat(draws + np.array([[0], [1]])) > 100
 
 
@@ -197,7 +199,7 @@ def test_chains_agree_on_a_flat_posterior_but_not_when_one_has_merged_two_ensemb
 def test_effective_size_of_chances_counts_independent_draws():
     rng = np.random.default_rng(0)
     chances = rng.binomial(20, rng.random((3, 5000)), (4, 3, 5000)) / 20
-    np.testing.assert_allclose(effective_size_of_chances(chances), 80, rtol=0.08)
+    np.testing.assert_allclose(effective_draws_of_chances(chances), 80, rtol=0.08)
 
 
 def test_deconvolution_stops_once_its_spike_probabilities_repeat():
@@ -207,4 +209,4 @@ def test_deconvolution_stops_once_its_spike_probabilities_repeat():
     assert first.diagnostics.sweeps < first.budget.max_sweeps
     assert not calcium.deconvolve(scene, max_sweeps=20, seed=1).converged
     chances = np.array([first.spike_probability, second.spike_probability])
-    assert np.median(effective_size_of_chances(chances)) > 100
+    assert np.median(effective_draws_of_chances(chances)) > 100

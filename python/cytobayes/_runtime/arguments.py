@@ -99,11 +99,6 @@ def whole_number(name: str, value: object, *, least: int = 0, most: int = MOST_E
     return int(value)
 
 
-def check_executor(executor: object) -> None:
-    if executor is not None and not hasattr(executor, "submit"):
-        raise ValueError(f"executor must be a concurrent.futures.Executor, not {executor!r}")
-
-
 def resolve_seed(seed: int | None) -> int:
     """The seed given, or a fresh one that is short enough to type again."""
     return secrets.randbits(32) if seed is None else whole_number("seed", seed, most=2**64 - 1)

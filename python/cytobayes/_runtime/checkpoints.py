@@ -1,37 +1,51 @@
-"""Runs that can be stopped and resumed."""
+"""The finished work of a run, from which the same call resumes."""
 
 import hashlib
 import json
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, NoReturn
 
 import numpy as np
-from numpy.typing import NDArray
 
 from cytobayes._runtime import storage
 from cytobayes._runtime.arguments import FilePath, resolve_seed
-
-T = TypeVar("T")
+from cytobayes._runtime.storage.values import Arrays, Records, encode
 
 
 class OtherRunError(ValueError):
-    """The checkpoint is from a run with other data or settings."""
+    """The checkpoint is from a run with other data or settings, or from another sampler."""
+
+
+@dataclass(frozen=True)
+class Owner:
+    """The sampler that a checkpoint belongs to, and the dataclasses that its steps hold.
+
+    The name ends with a number, which must rise whenever its draws or those dataclasses change.
+    """
+
+    name: str
+    records: Records = field(default_factory=dict)
 
 
 class Checkpoint:
     """The finished steps of a run, kept in memory and, given a path, on disk.
 
-    `inputs` names everything but the seed that the result depends on.
+    `inputs` names everything but the seed that the result depends on. A user's code cannot be named
+    so, and `replays` holds short samples of the work instead, which that code must give again.
     """
 
-    def __init__(self, path: FilePath | None, inputs: Mapping[str, Any], seed: int | None) -> None:
+    def __init__(
+        self, path: FilePath | None, owner: Owner, inputs: Mapping[str, Any], seed: int | None
+    ) -> None:
         self.path, self.seed = path, resolve_seed(seed)
         self.steps: dict[str, Any] = {}
+        self.replays: dict[str, Any] = {}
         self.result: Any = None
-        self._inputs = inputs
-        self._prints: dict[str, str] | None = None
+        self._owner, self._inputs = owner, inputs
         if path is None:
             return
         if not isinstance(path, str | os.PathLike):
@@ -47,36 +61,41 @@ class Checkpoint:
         if self.path is not None:
             self.save(self.path)
 
-    def step(self, name: str, compute: Callable[[], T]) -> T:
-        """The value kept under `name`, computed first if this run has not got that far."""
-        if name not in self.steps:
-            self.put(name, compute())
-        return cast(T, self.steps[name])
-
     def save(self, path: FilePath) -> None:
+        content = {"sampler": self._owner.name, "seed": self.seed, "inputs": self._digests}
         work = {"steps": self.steps} if self.result is None else {"result": self.result}
-        storage.save(path, {"seed": self.seed, "inputs": self._fingerprints(), **work})
+        storage.save(path, {**content, "replays": self.replays, **work}, "", self._owner.records)
 
-    def _fingerprints(self) -> dict[str, str]:
-        if self._prints is None:
-            self._prints = {name: _fingerprint(value) for name, value in self._inputs.items()}
-        return self._prints
+    def refuse(self, changed: Sequence[str], remedy: str = "repeat that run's call") -> NoReturn:
+        raise OtherRunError(
+            f"checkpoint {self.path} is from a run with different {', '.join(changed)}: "
+            f"{remedy}, or give another path"
+        )
+
+    @cached_property
+    def _digests(self) -> dict[str, str]:
+        return {name: digest(value) for name, value in self._inputs.items()}
 
     def _resume(self, path: FilePath, seed: int | None) -> None:
         saved = storage.read(path)
         if not isinstance(saved, dict):
             raise ValueError(f"checkpoint {path} holds a saved fit: give another path")
-        prints = self._fingerprints()
-        changed = [name for name in prints if saved["inputs"].get(name) != prints[name]]
+        changed = [name for name, own in self._digests.items() if saved["inputs"].get(name) != own]
         if seed not in (None, saved["seed"]):
             changed.append("seed")
-        if changed:
+        finished = "result" in saved
+        if saved["sampler"] != self._owner.name and (changed or saved["replays"] or not finished):
+            remedy = "finish it with the call and the version of cytobayes that began it"
             raise OtherRunError(
-                f"checkpoint {path} is from a run with different {', '.join(changed)}: "
-                "repeat that run's call, or give another path"
+                f"checkpoint {path} belongs to another sampler ({saved['sampler']}, where this is "
+                f"{self._owner.name}): {'cytobayes.load opens its result' if finished else remedy}"
+                "; for this run, give another path"
             )
-        self.seed, self.result = saved["seed"], saved.get("result")
-        self.steps = saved.get("steps", {})
+        if changed:
+            self.refuse(changed)
+        saved = storage.restore(path, saved, self._owner.records)
+        self.seed, self.replays = saved["seed"], saved["replays"]
+        self.steps, self.result = saved.get("steps", {}), saved.get("result")
 
 
 class Interrupted(KeyboardInterrupt):
@@ -96,28 +115,11 @@ class Interrupted(KeyboardInterrupt):
         self._checkpoint.save(path)
 
 
-def run_resumably(
-    path: FilePath | None,
-    inputs: Mapping[str, Any],
-    seed: int | None,
-    run: Callable[[Checkpoint], T],
-) -> T:
-    """The result of `run`, which takes its seed from the checkpoint and keeps its steps there."""
-    checkpoint = Checkpoint(path, inputs, seed)
-    if checkpoint.result is None:
-        try:
-            checkpoint.result = run(checkpoint)
-        except KeyboardInterrupt:
-            raise Interrupted(checkpoint) from None
-        if path is not None:
-            checkpoint.save(path)
-    return cast(T, checkpoint.result)
-
-
-def _fingerprint(value: object) -> str:
-    arrays: list[NDArray[Any]] = []
-    digest = hashlib.sha256(json.dumps(storage.encode(value, arrays)).encode())
+def digest(value: object) -> str:
+    """The SHA-256 of anything storable."""
+    arrays: Arrays = []
+    found = hashlib.sha256(json.dumps(encode(value, arrays)).encode())
     for array in arrays:
-        digest.update(f"{array.dtype.str}{array.shape}".encode())
-        digest.update(np.ascontiguousarray(array).view(np.uint8).data)
-    return digest.hexdigest()
+        found.update(f"{array.dtype.str}{array.shape}".encode())
+        found.update(np.ascontiguousarray(array).view(np.uint8).data)
+    return found.hexdigest()

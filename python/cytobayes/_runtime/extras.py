@@ -1,20 +1,7 @@
-"""Imports put off until they are needed, so that start-up stays quick."""
+"""Libraries that come with our extras, and may be missing."""
 
 import importlib
-from collections.abc import Callable
 from types import ModuleType
-
-
-def lazy_exports(package: str, homes: dict[str, str]) -> Callable[[str], object]:
-    """A module's `__getattr__` that finds each name of `homes` in the submodule given for it."""
-
-    def find(name: str) -> object:
-        if name not in homes:
-            raise AttributeError(f"module {package!r} has no attribute {name!r}")
-        module = importlib.import_module(f".{homes[name]}", package)
-        return module if name == homes[name] else getattr(module, name)
-
-    return find
 
 
 def optional(module: str, extra: str) -> ModuleType:

@@ -2,10 +2,9 @@
 
 import os
 import resource
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-
-from cytobayes._runtime.cgroups import quotas
 
 _TRIFLING_BYTES = 50_000_000  # asking the system would slow small calls
 
@@ -30,9 +29,24 @@ def memory_left(root: Path = Path("/")) -> int:
     with suppress(OSError):
         pages = map(int, (root / "proc/self/statm").read_text().split())
         mapped, resident, _, _, _, data, _ = (count * page for count in pages)
-    groups = quotas("memory", ["memory.max"], ["memory.limit_in_bytes"], root=root)
-    rooms = [limit - resident for (limit,) in [[os.sysconf("SC_PHYS_PAGES") * page], *groups]]
+    rooms = [limit - resident for limit in (os.sysconf("SC_PHYS_PAGES") * page, *_quotas(root))]
     for kind, held in ((resource.RLIMIT_AS, mapped), (resource.RLIMIT_DATA, data)):
         if (limit := resource.getrlimit(kind)[0]) != resource.RLIM_INFINITY:
             rooms.append(limit - held)
     return max(0, min(rooms))
+
+
+def _quotas(root: Path) -> Iterator[int]:
+    """What a container or a scheduler allows this process's cgroup, and those above it."""
+    with suppress(OSError):
+        for line in (root / "proc/self/cgroup").read_text().splitlines():
+            _, controllers, name = line.split(":", 2)
+            if controllers and "memory" not in controllers.split(","):
+                continue
+            group, file = (
+                Path(name.lstrip("/")),
+                "memory.limit_in_bytes" if controllers else "memory.max",
+            )
+            for level in (group, *group.parents):
+                with suppress(OSError, ValueError):  # no quota reads "max"
+                    yield int((root / "sys/fs/cgroup" / controllers / level / file).read_text())

@@ -14,8 +14,10 @@ class Progress:
             shown = "ipykernel" in sys.modules or bool(sys.stderr and sys.stderr.isatty())
         self._shown = shown
         self._bar: Any = None
+        self.done = 0
 
     def stage(self, name: str, total: int) -> None:
+        self.done = 0
         if not self._shown:
             return
         if self._bar is None:
@@ -26,6 +28,7 @@ class Progress:
         self._bar.reset(total)
 
     def reach(self, done: int) -> None:
+        self.done = done
         if self._bar is not None:
             self._bar.update(done - self._bar.n)
 

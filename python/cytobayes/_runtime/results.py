@@ -1,10 +1,11 @@
 """What all results share: they print as a few sentences and tables, and they save."""
 
 import html
+import pkgutil
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, ClassVar, TypeAlias
 
 from cytobayes._runtime import storage
 from cytobayes._runtime.arguments import FilePath, Floats
@@ -61,7 +62,7 @@ def as_arviz(draws: dict[str, Floats]) -> Any:
 
 
 class Result:
-    """Subclasses are `@dataclass(frozen=True, repr=False, eq=False)`, and storable."""
+    """Subclasses are `@dataclass(frozen=True, repr=False, eq=False)`, and in the storage schema."""
 
     def _summary(self) -> list[Block]:
         raise NotImplementedError
@@ -75,3 +76,12 @@ class Result:
     def save(self, path: FilePath) -> None:
         """Write one file, which `cytobayes.load` opens."""
         storage.save(path, self)
+
+
+class Reportable(Result):
+    # Reports import results, and pandas and matplotlib too, so a result knows its own by name.
+    _report: ClassVar[str]
+
+    def report(self) -> Any:
+        """The tables, figures and page; `report().write(folder)` writes them."""
+        return pkgutil.resolve_name(self._report)(self)

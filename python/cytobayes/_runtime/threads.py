@@ -1,16 +1,14 @@
 """How many threads a call may use."""
 
 import functools
-import math
 import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 from cytobayes import _core
+from cytobayes._core.affinity import unpin
 from cytobayes._runtime.arguments import whole_number
-from cytobayes._runtime.cgroups import quotas
 
 MOST_THREADS = 1024
 
@@ -23,12 +21,19 @@ def resolve_threads(threads: int | None) -> int:
 
     Call it where the work runs: a cluster's workers differ from the process that drives them.
     """
+    unpin()
     if threads is not None:
         return whole_number("threads", threads, least=1, most=MOST_THREADS)
-    limits = [_core.machine.openmp_threads(), cgroup_cores(), MOST_THREADS]
-    if hasattr(os, "sched_getaffinity"):
-        limits.append(len(os.sched_getaffinity(0)))
-    return min(limits)
+    affinity = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else None
+    return min(_core.machine.openmp_threads(), _usable_cores(affinity), MOST_THREADS)
+
+
+@functools.cache
+def _usable_cores(affinity: int | None) -> int:
+    """Reading the quota would slow small calls, so it is read once for each affinity."""
+    import joblib
+
+    return int(joblib.cpu_count())
 
 
 @contextmanager
@@ -38,10 +43,3 @@ def one_blas_thread() -> Iterator[None]:
 
     with _blas, threadpool_limits(1, user_api="blas"):
         yield
-
-
-@functools.cache
-def cgroup_cores(root: Path = Path("/")) -> int:
-    """The tightest CPU quota on this process, rounded up. OpenMP itself ignores quotas."""
-    found = quotas("cpu", ["cpu.max"], ["cpu.cfs_quota_us", "cpu.cfs_period_us"], root=root)
-    return min((math.ceil(quota / period) for quota, period in found), default=MOST_THREADS)

@@ -2,9 +2,9 @@
 
 import functools
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
-from typing import Any, Literal, TypeAlias, TypeVar
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,28 +12,17 @@ from numpy.typing import ArrayLike
 from cytobayes._runtime.arguments import (
     FilePath,
     Floats,
-    check_executor,
     number,
     real_array,
     whole_number,
 )
-from cytobayes._runtime.checkpoints import Checkpoint, run_resumably
-from cytobayes._runtime.memory import check_memory
-from cytobayes._runtime.progress import Progress
-from cytobayes._runtime.threads import resolve_threads
-from cytobayes.abc.identity import identify
+from cytobayes._runtime.running import Run, drive
 from cytobayes.abc.models import Model, Problem
-from cytobayes.abc.results import Fit, conclude
+from cytobayes.abc.settings import check_particles, check_tolerances
 from cytobayes.abc.simulators import Scored
-from cytobayes.abc.smc import schedules
-from cytobayes.abc.smc.metric import Metric
-from cytobayes.abc.smc.sampler import Run, Sampler, StalledError
-
-T = TypeVar("T")
-Tolerances: TypeAlias = tuple[float, ...] | Literal["pilot"] | None
-
-MOST_PARTICLES, BYTES_PER_PARTICLE = 10_000_000, 350
-MOST_LEARNED_INPUTS = 5000
+from cytobayes.abc.smc.inference import OWNER, conclude, sample
+from cytobayes.abc.smc.sampler import Sampler
+from cytobayes.stats.fit import Fit
 
 
 def fit(
@@ -58,7 +47,7 @@ def fit(
     `tolerances` are adaptive unless they are listed, or are "pilot" for the migration paper's
     schedule. `simulations` caps the work.
     """
-    candidates = check_models([models] if isinstance(models, Model) else models)
+    candidates = _candidates([models] if isinstance(models, Model) else models)
     if summary is not None and not callable(summary):
         raise ValueError(f"summary must be a function, not {summary!r}")
     if not callable(distance) and distance not in ("learned", "euclidean", "manhattan"):
@@ -96,83 +85,31 @@ def fit(
     }
     inputs = {
         **settings,
-        "observed": kept if kept.size else identify(target),
-        "summary": identify(summary),
-        "distance": identify(distance),
-        "models": [(m.name, m.simulator.identity(), m.probability) for m in candidates],
+        "observed": kept,
+        "models": [(model.name, model.probability) for model in candidates],
         "priors": [model.priors for model in candidates],
     }
 
     def compute(run: Run) -> Fit:
-        sampler = Sampler(problem, run, simulations or math.inf)
+        sampler = Sampler(problem, run, simulations or math.inf, replayable=True)
         stop_reason = sample(sampler, compared, kind, particles, schedule)
         return conclude(sampler, stop_reason, kept, settings, {})
 
-    return drive(compute, inputs, seed, threads, executor, checkpoint, progress)
+    def replay(run: Run) -> None:
+        if run.checkpoint.replays and not Sampler(problem, run).repeats_its_replays():
+            remedy = "use that run's code, which must draw only from its rng or seed"
+            run.checkpoint.refuse(["models, summary or distance"], remedy)
+
+    return drive(compute, OWNER, inputs, seed, threads, executor, checkpoint, progress, replay)
 
 
-def sample(
-    sampler: Sampler, observed: Floats, distance: str, particles: int, tolerances: Tolerances
-) -> str | None:
-    """Run a schedule to its end, or return the reason why it stopped sooner."""
-    metric = Metric(observed, euclidean=distance == "euclidean")
-    try:
-        if distance == "learned":
-            number("the size of what is summarised", observed.size, most=MOST_LEARNED_INPUTS)
-            schedules.learned(sampler, observed, particles)
-        elif tolerances is None:
-            schedules.adaptive(sampler, metric, particles)
-        elif tolerances == "pilot":
-            schedules.from_pilot(sampler, metric, particles)
-        else:
-            schedules.given(sampler, metric, tolerances, particles)
-    except StalledError as reason:
-        return str(reason)
-    return None
-
-
-def drive(
-    compute: Callable[[Run], T],
-    inputs: Mapping[str, Any],
-    seed: int | None,
-    threads: int | None,
-    executor: Executor | None,
-    checkpoint: FilePath | None,
-    progress: bool | None,
-) -> T:
-    """Call `compute` under the options that every fit takes."""
-    resolve_threads(threads)
-    check_executor(executor)
-
-    def run(saved: Checkpoint) -> T:
-        with Progress(progress) as bar:
-            return compute(Run(saved, threads, executor, bar))
-
-    return run_resumably(checkpoint, inputs, seed, run)
-
-
-def check_models(models: Sequence[Model]) -> Sequence[Model]:
+def _candidates(models: Sequence[Model]) -> Sequence[Model]:
     if not (isinstance(models, Sequence) and models and all(isinstance(m, Model) for m in models)):
         raise ValueError(f"models must be one or more abc.Model, not {models!r}")
     names = [model.name for model in models]
     if len(set(names)) < len(names):
         raise ValueError(f"models must have different names, not {names}")
     return models
-
-
-def check_particles(particles: int) -> int:
-    count = whole_number("particles", particles, least=10, most=MOST_PARTICLES)
-    check_memory(f"particles={count:,}", BYTES_PER_PARTICLE * count, "use fewer")
-    return count
-
-
-def check_tolerances(tolerances: Any) -> Tolerances:
-    if tolerances is None or (isinstance(tolerances, str) and tolerances == "pilot"):
-        return tolerances  # type: ignore[return-value]
-    values = real_array("tolerances", tolerances, ndim=1, least=0, infinite=True)
-    if values.size == 0 or values[-1] < 0 or (values[1:] > values[:-1]).any():
-        raise ValueError(f"tolerances must be one or more numbers that decrease, not {values}")
-    return tuple(values.tolist())
 
 
 def _is_numeric(value: Any) -> bool:

@@ -15,7 +15,6 @@ from cytobayes import _core
 from cytobayes._runtime.arguments import FilePath, Floats, Integers, real_array, whole_number
 from cytobayes._runtime.errors import SimulationError
 from cytobayes._runtime.extras import optional
-from cytobayes.abc.identity import identify
 
 NUMBA_SIGNATURE = "int32(CPointer(float64), CPointer(float64), uint64, CPointer(float64))"
 
@@ -57,10 +56,6 @@ class Simulator:
     needs_gil = False
     batch = 256
 
-    def identity(self) -> object:
-        """Something storable that changes when the simulator does, for checkpoints."""
-        raise NotImplementedError
-
     def in_core(self, setting: Setting) -> "_core.abc.Simulator":
         return from_batches(self.in_python(setting), self.batch, math.prod(setting.shape), setting)
 
@@ -96,9 +91,6 @@ class Plain(Simulator):
     needs_gil = True
     batch = 1
 
-    def identity(self) -> object:
-        return identify(self.function)
-
     def in_python(self, setting: Setting) -> BatchFunction:
         def run(values: Floats, key: int) -> Any:
             named = dict(zip(setting.parameters, values.tolist(), strict=True))
@@ -117,9 +109,6 @@ class Vectorised(Simulator):
 
     def __post_init__(self) -> None:
         whole_number("batch", self.batch, least=1, most=2**20)
-
-    def identity(self) -> object:
-        return identify(self.function), self.batch
 
     def in_python(self, setting: Setting) -> BatchFunction:
         def call(parameters: Floats, key: int) -> Any:
@@ -170,9 +159,6 @@ class Compiled(Simulator):
         simulator._origin = os.fspath(path), symbol
         return simulator
 
-    def identity(self) -> object:
-        return self._origin or identify(self._function), self._data
-
     def in_core(self, setting: Setting) -> "_core.abc.Simulator":
         function, error = (
             ctypes.cast(pointer, ctypes.c_void_p).value or 0
@@ -190,7 +176,14 @@ class Compiled(Simulator):
         if hasattr(self._function, "__wrapped__"):
             import cloudpickle
 
-            return _recompiled, (cloudpickle.dumps(self._function.__wrapped__), self._data)
+            compiler = self._function._compiler  # numba has no public way to ask for these
+            options = {
+                **compiler.targetoptions,
+                "locals": compiler.locals,
+                "pipeline_class": compiler.pipeline_class,
+            }
+            source = cloudpickle.dumps((self._function.__wrapped__, options))
+            return _recompiled, (source, self._data)
         raise ValueError("a bare ctypes function cannot reach a worker: use Compiled.from_library")
 
 
@@ -202,7 +195,8 @@ def _recompiled(source: bytes, data: Floats) -> Compiled:
 def _cfunc(source: bytes) -> Any:
     import cloudpickle
 
-    return optional("numba", "numba").cfunc(NUMBA_SIGNATURE)(cloudpickle.loads(source))
+    function, options = cloudpickle.loads(source)
+    return optional("numba", "numba").cfunc(NUMBA_SIGNATURE, **options)(function)
 
 
 @dataclass(frozen=True)

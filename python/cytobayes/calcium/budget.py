@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Self
 
 from cytobayes._runtime.arguments import whole_number
-from cytobayes._runtime.storage import storable
 
 THINNING = 5  # sweeps between recorded draws
 GROWTH = 1.3  # of a run, from one look at its diagnostics to the next
@@ -13,7 +12,6 @@ MOST_WIDENING = 8  # times the chains asked for
 MOST_CHAIN_VALUES = 20_000_000  # chains times neurons times frames, after widening
 
 
-@storable("calcium.Budget")
 @dataclass(frozen=True)
 class Budget:
     """After its warm-up, a chain makes `min_sweeps`, and more until the diagnostics are good.

@@ -8,9 +8,8 @@ from typing import Any, cast
 from numpy.typing import ArrayLike
 
 from cytobayes import _core
-from cytobayes._runtime.arguments import FilePath, check_executor
-from cytobayes._runtime.checkpoints import Checkpoint, run_resumably
-from cytobayes._runtime.progress import Progress
+from cytobayes._runtime.arguments import FilePath
+from cytobayes._runtime.running import Run, drive
 from cytobayes._runtime.threads import resolve_threads
 from cytobayes.calcium.budget import Budget
 from cytobayes.calcium.posterior.ensembles import ensemble_summaries, join_windows
@@ -21,7 +20,7 @@ from cytobayes.calcium.prepare.window import Window, prepare_window
 from cytobayes.calcium.priors import Priors, resolve_priors
 from cytobayes.calcium.recording import Recording
 from cytobayes.calcium.results import Deconvolution, EnsembleFit, WindowedFit
-from cytobayes.calcium.sampling.chains import Runner, WindowChains
+from cytobayes.calcium.sampling.schedule import OWNER, Runner, WindowChains
 
 FIT_BUDGET = Budget(chains=4, warmup=250, min_sweeps=600, max_sweeps=6000)
 # Frames times sweeps. The longer a trace, the less its spikes depend on what is left to mix.
@@ -75,9 +74,9 @@ def fit(
     ranges = frame_ranges(window, data.traces.shape[1])
     kind = "ensembles" if window is None else "windows"
     analysis = _Analysis(kind, data, ranges, resolve_priors(priors), budget)
-    return cast(
-        EnsembleFit | WindowedFit, analysis.run(seed, threads, executor, checkpoint, progress)
-    )
+    options = seed, threads, executor, checkpoint, progress
+    found = drive(analysis.compute, OWNER, analysis.inputs(), *options)
+    return cast(EnsembleFit | WindowedFit, found)
 
 
 def deconvolve(
@@ -109,7 +108,8 @@ def deconvolve(
     budget = Budget(2, 60, 40, most).changed(chains, warmup, min_sweeps, max_sweeps)
     ranges = frame_ranges(None, data.traces.shape[1])
     analysis = _Analysis("spikes", data, ranges, resolve_priors(priors), budget, bool(cut))
-    return cast(Deconvolution, analysis.run(seed, threads, executor, checkpoint, progress))
+    options = seed, threads, executor, checkpoint, progress
+    return cast(Deconvolution, drive(analysis.compute, OWNER, analysis.inputs(), *options))
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,72 +123,65 @@ class _Analysis:
     budget: Budget
     cut: bool = False
 
-    def run(
-        self,
-        seed: int | None,
-        threads: int | None,
-        executor: Executor | None,
-        path: FilePath | None,
-        progress: bool | None,
-    ) -> Deconvolution | WindowedFit:
-        own_threads = resolve_threads(threads)
-        check_executor(executor)
+    def __post_init__(self) -> None:
+        check_size(len(self.data.traces), self.ranges, self.budget.chains, self.kind != "spikes")
+
+    def inputs(self) -> dict[str, Any]:
+        """By the names of their arguments."""
+        given = {"analysis": self.kind, **vars(self.data), "window": self.ranges}
+        return given | {"priors": self.priors, **vars(self.budget), "cut": self.cut}
+
+    def compute(self, run: Run) -> Deconvolution | WindowedFit:
         data = self.data
-        check_size(len(data.traces), self.ranges, self.budget.chains, self.kind != "spikes")
+        whole = Mended.of(data.traces, data.rate_hz, self.priors)
+        mended = [whole.window(*frames) for frames in self.ranges]
+        windows = list(map(self._prepared, mended))
+        finished = Runner(windows, self.budget, run).finish()
+        spikes = [
+            self._spikes(*each, run.seed) for each in zip(mended, windows, finished, strict=True)
+        ]
+        if self.kind == "spikes":
+            return spikes[0]
+        places: dict[str, Any] = {"locations": data.locations, "proximity": data.proximity}
+        threads = resolve_threads(run.threads)
+        fits = [
+            EnsembleFit(**vars(found) | places | ensemble_summaries(found, chains, threads))
+            for found, chains in zip(spikes, finished, strict=True)
+        ]
+        return join_windows(fits) if self.kind == "windows" else fits[0]
 
-        def compute(checkpoint: Checkpoint) -> Deconvolution | WindowedFit:
-            mended = Mended.of(data.traces, data.rate_hz, self.priors)
-            windows = [mended.window(*frames) for frames in self.ranges]
-            problems = [self._problem(window) for window in windows]
-            with Progress(progress) as bar:
-                runs = Runner(problems, self.budget, checkpoint, threads, executor, bar).run()
-            finished = zip(windows, problems, runs, strict=True)
-            spikes = [self._spikes(*each, checkpoint.seed) for each in finished]
-            if self.kind == "spikes":
-                return spikes[0]
-            places: dict[str, Any] = {"locations": data.locations, "proximity": data.proximity}
-            fits = [
-                EnsembleFit(**vars(found) | places | ensemble_summaries(found, run, own_threads))
-                for found, run in zip(spikes, runs, strict=True)
-            ]
-            return join_windows(fits) if self.kind == "windows" else fits[0]
-
-        inputs = {"analysis": self.kind, **vars(data), "window": self.ranges, "priors": self.priors}
-        inputs |= {**vars(self.budget), "cut": self.cut}
-        return run_resumably(path, inputs, seed, compute)
-
-    def _problem(self, window: Mended) -> Window:
+    def _prepared(self, mended: Mended) -> Window:
         data, ensembles = self.data, self.kind != "spikes"
         try:
             return prepare_window(
-                window.traces,
+                mended.traces,
                 data.locations,
                 data.proximity,
                 data.rate_hz,
                 self.priors,
                 ensembles=ensembles,
                 cut=self.cut,
-                breaks=window.breaks,
-                clipped=window.clipped > 0,
+                breaks=mended.breaks,
+                clipped=mended.clipped > 0,
             )
         except ValueError as fault:
             if self.kind == "windows":
-                first, last = window.first_frame, window.first_frame + window.traces.shape[1] - 1
+                first, last = mended.first_frame, mended.first_frame + mended.traces.shape[1] - 1
                 raise ValueError(f"in frames {first} to {last}, {fault}") from None
             raise
 
     def _spikes(
-        self, window: Mended, problem: Window, run: WindowChains, seed: int
+        self, mended: Mended, window: Window, chains: WindowChains, seed: int
     ) -> Deconvolution:
-        data, traces = self.data, window.used
-        found = spike_summaries(problem, run, traces, data.rate_hz, self.priors.latency_s)
-        found["traits"] |= window.counts()
+        data, traces = self.data, mended.used
+        found = spike_summaries(window, chains, traces, data.rate_hz, self.priors.latency_s)
+        found["traits"] |= mended.counts()
         return Deconvolution(
             **found,
             traces=traces,
             rate_hz=data.rate_hz,
             names=data.names,
-            first_frame=window.first_frame,
+            first_frame=mended.first_frame,
             priors=self.priors,
             budget=self.budget,
             seed=seed,

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from typing import Any, Self, TypeAlias
 
 from cytobayes._runtime.arguments import number, whole_number
-from cytobayes._runtime.storage import storable
 from cytobayes.kernels.calcium_model import MOST_ATOMS, MOST_ENSEMBLES, MOST_JUMP
 
 Prior: TypeAlias = float | tuple[float, float]
@@ -20,7 +19,6 @@ _MAY_BE_ZERO = ("rise_s", "state_noise", "drift", "common_sd", "spatial_sd")
 _RANGE_IN_SDS = 2 * 1.959964
 
 
-@storable("calcium.Priors")
 @dataclass(frozen=True)
 class Priors:
     """A number fixes a quantity. A pair (low, high) is the central 95% of its log-normal prior.

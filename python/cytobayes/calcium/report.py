@@ -1,7 +1,6 @@
 """The tables, figures and words of a calcium result's report."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -9,6 +8,7 @@ import pandas as pd
 
 from cytobayes._runtime.results import Block, PrintedTable
 from cytobayes.calcium import plots
+from cytobayes.calcium.diagnostics import PERCENTILE
 from cytobayes.calcium.results import (
     FALSE_DISCOVERY_RATE,
     Deconvolution,
@@ -16,7 +16,6 @@ from cytobayes.calcium.results import (
     WindowedFit,
     counted,
 )
-from cytobayes.calcium.sampling import diagnostics
 from cytobayes.report import Illustration, Report, new_figure
 
 WINDOWS_PER_FIGURE = 3
@@ -96,15 +95,15 @@ def _poster(fits: list[EnsembleFit], start: int) -> Illustration:
 def _diagnostics(fits: list[Deconvolution]) -> list[Block]:
     blocks: list[Block] = [
         "R-hat near 1 means that the chains found the same answer. The rows for neurons "
-        f"give the figure that {diagnostics.PERCENTILE}% of neurons meet. The "
+        f"give the figure that {PERCENTILE}% of neurons meet. The "
         "others are totals and averages over all neurons, which are known more precisely and mix "
         "more slowly."
     ]
     if len(fits) > 1:
-        blocks += [f"Window {index}: {fit.diagnostics.verdict()}" for index, fit in enumerate(fits)]
+        blocks += [f"Window {index}: {fit.diagnostics.verdict}" for index, fit in enumerate(fits)]
         worst = max(range(len(fits)), key=lambda index: fits[index].diagnostics.worst_rhat)
         return [*blocks, f"Window {worst} mixed least well:", fits[worst].diagnostics.table()]
-    return [fits[0].diagnostics.verdict(), *blocks, fits[0].diagnostics.table()]
+    return [fits[0].diagnostics.verdict, *blocks, fits[0].diagnostics.table()]
 
 
 def _methods(fits: list[Any]) -> list[Block]:
@@ -136,12 +135,12 @@ def _methods(fits: list[Any]) -> list[Block]:
     else:
         text += "Each neuron went in and out of bursts of its own, as a Markov chain. "
     text += "The posterior was sampled by Markov chain Monte Carlo, with these settings."
-    settings = {"seed": str(fit.seed), **asdict(fit.budget), "pieces": fit.pieces}
+    settings = {"seed": str(fit.seed), **vars(fit.budget), "pieces": fit.pieces}
     settings["latency used (s)"] = ", ".join(f"{f.latency_s:.3g}" for f in fits)
     settings["frames"] = ", ".join(
         f"{f.first_frame} to {f.first_frame + f.times.size - 1}" for f in fits
     )
-    rows = [(name, str(value)) for name, value in (settings | asdict(fit.priors)).items()]
+    rows = [(name, str(value)) for name, value in (settings | vars(fit.priors)).items()]
     note = "A pair is the central 95% of a prior, and a single number is a fixed value."
     return [text, PrintedTable(("setting", "value"), rows), note]
 

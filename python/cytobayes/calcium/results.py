@@ -10,17 +10,14 @@ from numpy.typing import NDArray
 
 from cytobayes._io.errors import listing
 from cytobayes._runtime.arguments import Floats, Integers, number
-from cytobayes._runtime.results import Block, PrintedTable, Result, as_arviz
-from cytobayes._runtime.storage import storable
+from cytobayes._runtime.results import Block, PrintedTable, Reportable, as_arviz
 from cytobayes.calcium.budget import Budget
 from cytobayes.calcium.calls import call_spikes
+from cytobayes.calcium.diagnostics import Diagnostics
 from cytobayes.calcium.priors import Priors
-from cytobayes.calcium.sampling.diagnostics import Diagnostics
 
 if TYPE_CHECKING:
     import pandas as pd
-
-    from cytobayes.report import Report
 
 BAND = 0.9  # the posterior probability within a firing curve's band
 FALSE_DISCOVERY_RATE, TOLERANCE_S, LEAST_SIZE = 0.05, 0.06, 0.5
@@ -32,17 +29,8 @@ _REMEDIES = {
 }
 
 
-class _Reportable(Result):
-    def report(self) -> "Report":
-        """The tables, figures and page; `report().write(folder)` writes them."""
-        from cytobayes.calcium.report import report
-
-        return report(self)
-
-
-@storable("calcium.Deconvolution")
 @dataclass(frozen=True, repr=False, eq=False)
-class Deconvolution(_Reportable):
+class Deconvolution(Reportable):
     """Spikes and denoised calcium. Arrays over time are (neurons, frames), in the traces' units."""
 
     traces: Floats  # with NaN for glitches
@@ -63,6 +51,8 @@ class Deconvolution(_Reportable):
     pieces: int  # into which each trace was cut
     seed: int
     version: str
+
+    _report = "cytobayes.calcium.report:report"
 
     @property
     def converged(self) -> bool:
@@ -175,10 +165,9 @@ class Deconvolution(_Reportable):
         columns = self._columns()
         header = ("neuron", "events_per_s", "noise", "decay_s", "rise_s")
         rows = list(zip(*(columns[name] for name in header), strict=True))
-        return [self._opening(), shortened(header, rows), self.diagnostics.verdict()]
+        return [self._opening(), shortened(header, rows), self.diagnostics.verdict]
 
 
-@storable("calcium.EnsembleFit")
 @dataclass(frozen=True, repr=False, eq=False)
 class EnsembleFit(Deconvolution):
     """Spikes, and the ensembles of neurons that fire together."""
@@ -232,15 +221,16 @@ class EnsembleFit(Deconvolution):
     def _summary(self) -> list[Block]:
         opening = f"{self._opening()} {self._finding()}"
         tables = [self._ensemble_table()] if self.ensembles.size else []
-        return [opening, *tables, self.diagnostics.verdict()]
+        return [opening, *tables, self.diagnostics.verdict]
 
 
-@storable("calcium.WindowedFit")
 @dataclass(frozen=True, repr=False, eq=False)
-class WindowedFit(_Reportable):
+class WindowedFit(Reportable):
     """A fit for each window. An ensemble that lasts keeps its label from window to window."""
 
     windows: list[EnsembleFit]
+
+    _report = Deconvolution._report
 
     @property
     def names(self) -> tuple[str, ...]:

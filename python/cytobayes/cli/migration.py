@@ -1,6 +1,5 @@
 """`cytobayes migration ...`"""
 
-import argparse
 import functools
 import re
 from pathlib import Path
@@ -25,9 +24,9 @@ from cytobayes.cli.options import (
 )
 from cytobayes.cli.output import output_file
 from cytobayes.cli.running import run_and_report
-from cytobayes.migration.models import PAPER_MODELS, UNITS
+from cytobayes.migration.models import UNITS
+from cytobayes.migration.options import OPTIONS
 from cytobayes.migration.simulation import PAPER_ESTIMATE
-from cytobayes.migration.snapshots.plan import Options as FitOptions
 
 
 def add_commands(commands: Commands) -> None:
@@ -173,7 +172,6 @@ def _add_fit_options(parser: Parser) -> None:
     add("--no-tracks", action="store_true", help="ignore track ids")
 
     add = parser.add_argument_group("fitting").add_argument
-    add("--models", nargs="+", choices=list(PAPER_MODELS), help="(default: all)")
     add(
         "--prior",
         type=prior,
@@ -182,38 +180,16 @@ def _add_fit_options(parser: Parser) -> None:
         metavar="NAME=LOW:HIGH",
         help="or NAME=VALUE to fix it; may be repeated",
     )
-    add("--method", choices=("learned", "paper"), help="(default: learned)")
-    add(
-        "--field-range",
-        type=_field_range,
-        metavar="UM",
-        help="or 'infer', the default but for --method paper",
-    )
-    add("--dt", type=float, metavar="MIN", help="the longest step (default: from the data)")
-    add("--bins", type=int, metavar="COUNT", help="(default: about 16)")
-    add(
-        "--total-cells",
-        type=int,
-        nargs="+",
-        metavar="COUNT",
-        help="if untracked, and none enter or leave",
-    )
-    add("--particles", type=int, metavar="COUNT", help="(default: 4000, or 1000 to calibrate)")
-    add("--tolerances", type=float, nargs="+", metavar="EPS", help="for --method paper")
+    for name, option in OPTIONS.items():
+        if option.word is not None:
+            kind, shown = option.word
+            nargs = "+" if option.several else None
+            add(flag(name), type=kind, nargs=nargs, metavar=shown, help=option.meaning)
     add_run_options(parser)
 
 
-def _field_range(text: str) -> float | str:
-    try:
-        return text if text == "infer" else float(text)
-    except ValueError:
-        raise argparse.ArgumentTypeError(f"{text!r} is neither a number nor 'infer'") from None
-
-
 def _settings(options: Options) -> dict[str, Any]:
-    given = {
-        name: getattr(options, name) for name in FitOptions.__annotations__ if name != "priors"
-    }
+    given = {name: getattr(options, name) for name, option in OPTIONS.items() if option.word}
     if options.total_cells and len(options.total_cells) == 1:  # for every animal
         given["total_cells"] = options.total_cells[0]
     return {"priors": dict(options.prior)} | {k: v for k, v in given.items() if v is not None}

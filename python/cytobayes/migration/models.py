@@ -1,17 +1,14 @@
 """The paper's three models, and a way to add more."""
 
-import functools
 import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
-
 from cytobayes import _core
-from cytobayes._runtime.arguments import number
-from cytobayes._runtime.extras import optional
+from cytobayes._runtime.arguments import Floats, number
 from cytobayes.kernels.migration import LARGEST, PAPER_PARAMETERS, paper_law
+from cytobayes.migration.laws import compile_law, drifts_along
 
 DEFAULT_PRIORS = {
     "b_in": (0.0, 5.0),
@@ -70,9 +67,16 @@ class Model:
         return self.parameters
 
     def in_core(self) -> "_core.migration.Law":
-        address = _compile(self.law, tuple(self._arguments), tuple(self.states)).address
+        address = self._compiled().address
         signature = _core.abc.Signature(self.name, self.parameters)
         return _core.migration.Law(signature, list(self.states.values()), address)
+
+    def behaviour(self, parameters: Floats, distances: Floats, dt: float) -> Floats:
+        """The drifts at `distances`, (steps, cells), with a row of `parameters` for each cell."""
+        return drifts_along(self._compiled(), list(self.states.values()), parameters, distances, dt)
+
+    def _compiled(self) -> Any:
+        return compile_law(self.law, tuple(self._arguments), tuple(self.states))
 
     @property
     def _arguments(self) -> list[str]:
@@ -98,46 +102,3 @@ PAPER_MODELS = {
 }
 
 AnyModel = Model | PaperModel
-
-# numba cannot spread a varying number of arguments, so the loop is written out for each law.
-# With no branch and a fixed stride, it is vectorised. A state that is not finite spoils the drift.
-_LOOP = """
-def apply(count, distances, states, parameters, dt, drifts):
-    for i in range(count):
-        drift{rates} = law(distances[i]{arguments})
-        reported = np.float32(drift)
-{updates}
-        drifts[i] = reported
-    return 1
-"""
-_UPDATE = """
-        state = np.float32({place} + rate{k} * dt)
-        {place} = state
-        reported += state - state
-"""
-
-
-@functools.cache  # which also keeps the machine code alive for as long as the core may call it
-def _compile(law: Callable[..., Any], arguments: tuple[str, ...], states: tuple[str, ...]) -> Any:
-    numba = optional("numba", "numba")
-    parameters = [name for name in arguments if name not in states]
-    places = {
-        name: f"{table}[{k * _core.migration.LAW_STRIDE} + i]"
-        for table, names in (("parameters", parameters), ("states", states))
-        for k, name in enumerate(names)
-    }
-    source = _LOOP.format(
-        rates="".join(f", rate{k}" for k in range(len(states))),
-        arguments="".join(f", {places[name]}" for name in arguments),
-        updates="".join(_UPDATE.format(k=k, place=places[name]) for k, name in enumerate(states)),
-    )
-    jitted = numba.njit(getattr(law, "py_func", law), error_model="numpy", forceinline=True)
-    scope = {"law": jitted, "np": np}
-    exec(source, scope)
-    floats = numba.types.CPointer(numba.float32)
-    signature = numba.int32(numba.int64, floats, floats, floats, numba.float32, floats)
-    try:
-        return numba.cfunc(signature, error_model="numpy")(scope["apply"])
-    except numba.core.errors.NumbaError as error:
-        wanted = f"a drift and {len(states)} rates" if states else "one number"
-        raise ValueError(f"law must compile with numba, and return {wanted}") from error

@@ -9,7 +9,6 @@ from numpy.typing import ArrayLike, NDArray
 
 from cytobayes._runtime.arguments import Floats, Integers, real_array
 from cytobayes._runtime.results import Block, Result
-from cytobayes._runtime.storage import storable
 from cytobayes.kernels.migration import LARGEST
 from cytobayes.migration.wounds import Outline, Wound, as_wound, describe
 
@@ -17,7 +16,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-@storable("migration.Observations")
 @dataclass(frozen=True, init=False, repr=False, eq=False)
 class Observations(Result):
     """One entry for each sighting of a cell: minutes, µm from the wound and, if known, its track.

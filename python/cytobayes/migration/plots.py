@@ -5,8 +5,7 @@ from matplotlib.axes import Axes
 
 from cytobayes._runtime.arguments import whole_number
 from cytobayes._runtime.plotting import COLOURS, GREY, axes, literal
-from cytobayes.migration.outward import Sweep
-from cytobayes.migration.results import Fit
+from cytobayes.migration.results import Fit, Sweep
 from cytobayes.migration.studies.calibration import Calibration
 from cytobayes.migration.studies.comparison import Comparison
 from cytobayes.stats.evidence import JEFFREYS_STEPS, JEFFREYS_WORDS

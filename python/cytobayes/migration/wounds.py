@@ -8,7 +8,6 @@ import numpy as np
 
 from cytobayes import _core
 from cytobayes._runtime.arguments import Floats, number, real_array
-from cytobayes._runtime.storage import storable
 from cytobayes.kernels.migration import LARGEST
 
 MOST_VERTICES = 5000
@@ -22,7 +21,6 @@ def _coordinates(wound: object, field: str, ndim: int) -> Floats:
     return array
 
 
-@storable("migration.Line")
 @dataclass(frozen=True, eq=False)
 class Line:
     """A straight wound through two points (x, y), or a flat one through three points (x, y, z)."""
@@ -48,7 +46,6 @@ class Line:
         return np.cross(first, second[0]) if second else np.array([-first[1], first[0]])
 
 
-@storable("migration.Point")
 @dataclass(frozen=True, eq=False)
 class Point:
     """A small wound at (x, y) or (x, y, z), which cells reach from all sides."""
@@ -67,7 +64,6 @@ class Point:
         return np.asarray(np.linalg.norm(positions - self.centre, axis=1))
 
 
-@storable("migration.Outline")
 @dataclass(frozen=True, eq=False)
 class Outline:
     """A wound drawn as a polygon, (vertices, 2). Distances inside it are negative."""

@@ -1,4 +1,4 @@
-"""Bayes factors from weighted particles."""
+"""Bayes factors, with their Monte Carlo errors and in Jeffreys' words."""
 
 import bisect
 import math
@@ -12,15 +12,20 @@ JEFFREYS_STEPS = tuple(10 ** (half / 2) for half in range(1, 5))
 JEFFREYS_WORDS = ("no significant", "substantial", "strong", "very strong", "decisive")
 
 
-class Support(NamedTuple):
-    """A model's share of the weight under equal prior probabilities, and its effective particles.
+class Evidence(NamedTuple):
+    """A model's marginal likelihood, up to a factor that its rivals share.
 
-    With no particles, `share` is the most that it could have been.
+    `variance` is that of the Monte Carlo error in its logarithm. If it is infinite, `value` is only
+    the most that it could be.
     """
 
     model: str
-    share: float
-    effective: float
+    value: float
+    variance: float
+
+    @property
+    def measured(self) -> bool:
+        return math.isfinite(self.variance)
 
 
 @dataclass(frozen=True, repr=False)
@@ -61,17 +66,21 @@ class BayesFactor:
         return f"{self.first} against {self.second}: {self.figure} ({self.wording})"
 
 
-def bayes_factor(first: Support, second: Support) -> BayesFactor:
-    names, value = (first.model, second.model), first.share / second.share
-    if first.effective and second.effective:
-        # Proposals are independent, so this is the delta method for a ratio of two sums.
-        error = value * math.sqrt(1 / first.effective + 1 / second.effective)
+def bayes_factor(first: Evidence, second: Evidence) -> BayesFactor:
+    names, value = (first.model, second.model), first.value / second.value
+    if first.measured and second.measured:
+        error = value * math.sqrt(first.variance + second.variance)  # the delta method
         return BayesFactor(*names, value, 0.0 if first.model == second.model else error)
-    if first.effective or second.effective:
-        return BayesFactor(*names, value, math.nan, "lower" if first.effective else "upper")
+    if first.measured or second.measured:
+        return BayesFactor(*names, value, math.nan, "lower" if first.measured else "upper")
     return BayesFactor(*names, math.nan, math.nan)
 
 
+def share_variance(effective: float) -> float:
+    """Of the logarithm of a share of the weight that so many independent draws hold."""
+    return 1 / effective if effective else math.inf
+
+
 def unseen_share(effective: float) -> float:
-    """The rule of three: a 95% bound on a share that no particle has."""
+    """The rule of three: a 95% bound on a share that no draw has."""
     return min(1.0, 3 / effective)

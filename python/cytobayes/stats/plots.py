@@ -1,4 +1,4 @@
-"""Figures of any ABC fit. Each draws on the axes given, or on new ones, and returns them."""
+"""Figures of any fit. Each draws on the axes given, or on new ones, and returns them."""
 
 from typing import Any
 
@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 
 from cytobayes._runtime.plotting import COLOURS, GREY, axes, literal
-from cytobayes.abc.results import Fit
+from cytobayes.stats.fit import Fit
 from cytobayes.stats.posterior import Posterior
 
 _SHADES = LinearSegmentedColormap.from_list("density", ["white", COLOURS[0]])

@@ -1,4 +1,4 @@
-"""One model's weighted particles."""
+"""One model's weighted draws."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,7 +9,6 @@ from numpy.typing import ArrayLike
 
 from cytobayes._runtime.arguments import Floats, number, real_array
 from cytobayes._runtime.results import Block, PrintedTable, Result, as_arviz, rounded
-from cytobayes._runtime.storage import storable
 from cytobayes.stats.density import Density
 from cytobayes.stats.priors import Prior
 from cytobayes.stats.weights import effective_size, systematic_resample
@@ -18,7 +17,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-@storable("abc.Posterior")
 @dataclass(frozen=True, repr=False, eq=False)
 class Posterior(Result):
     model: str

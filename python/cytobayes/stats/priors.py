@@ -9,13 +9,11 @@ from numpy.typing import ArrayLike
 
 from cytobayes import _core
 from cytobayes._runtime.arguments import Floats, number, real_array
-from cytobayes._runtime.storage import storable
 
 _KNOTS = 2049  # interpolation is then good to about 1 part in 10,000
 _NEGLIGIBLE = 0.05  # the most of a distribution that may lie where its parameter cannot
 
 
-@storable("abc.Prior")
 @dataclass(frozen=True, eq=False, repr=False)
 class Prior:
     """One value, the two ends of a range, or quantiles at evenly spaced logits."""

@@ -12,11 +12,14 @@ from sklearn.decomposition import PCA
 from sklearn.linear_model import Ridge
 from sklearn.neural_network import MLPRegressor
 
+from cytobayes._core.affinity import unpin
 from cytobayes._runtime.arguments import Floats
 from cytobayes._runtime.progress import Progress
 from cytobayes._runtime.threads import one_blas_thread
 from cytobayes.abc.smc.metric import Network
 from cytobayes.abc.smc.stage import Accepted
+
+unpin()  # scikit-learn has loaded an OpenMP library of its own
 
 COMPONENTS = 30
 HIDDEN = (64, 64)

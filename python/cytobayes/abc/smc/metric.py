@@ -6,10 +6,8 @@ import numpy as np
 
 from cytobayes import _core
 from cytobayes._runtime.arguments import Floats
-from cytobayes._runtime.storage import storable
 
 
-@storable("abc.Network")
 @dataclass(frozen=True, eq=False)
 class Network:
     """Learned summaries, each in units of its own error."""

@@ -5,12 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from cytobayes._runtime.arguments import Floats, Integers
-from cytobayes._runtime.storage import storable
 from cytobayes.abc.models import Model
 from cytobayes.stats.weights import systematic_resample
 
 
-@storable("abc.Population")
 @dataclass(frozen=True, eq=False)
 class Population:
     tolerance: float

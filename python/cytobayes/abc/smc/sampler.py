@@ -1,19 +1,17 @@
 """Runs stages, on this machine or on a cluster, and keeps each one's result in the checkpoint."""
 
-import itertools
 import math
-from collections.abc import Callable, Iterator
-from concurrent.futures import Executor
-from dataclasses import dataclass, field, replace
-from typing import TypeVar
+from dataclasses import replace
 
 import numpy as np
 
 from cytobayes import _core
-from cytobayes._runtime.checkpoints import Checkpoint
-from cytobayes._runtime.progress import SLICE_SECONDS, Progress
+from cytobayes._runtime.checkpoints import digest
+from cytobayes._runtime.progress import SLICE_SECONDS
+from cytobayes._runtime.running import Run
 from cytobayes._runtime.threads import resolve_threads
 from cytobayes.abc.models import Problem
+from cytobayes.abc.smc.cluster import Cluster
 from cytobayes.abc.smc.metric import Metric
 from cytobayes.abc.smc.population import Population
 from cytobayes.abc.smc.proposals import Proposal
@@ -21,25 +19,8 @@ from cytobayes.abc.smc.quota import HOPELESS_RATE, Quota
 from cytobayes.abc.smc.stage import Accepted, Stage, Worker
 from cytobayes.stats.weights import capped, effective_size
 
-T = TypeVar("T")
-
 HEAVIEST_SCOUT = 0.05  # of its generation's weight
-
-
-@dataclass
-class Run:
-    """What all the stages of one call share."""
-
-    checkpoint: Checkpoint
-    threads: int | None
-    executor: Executor | None
-    progress: Progress
-    numbers: Iterator[int] = field(default_factory=itertools.count)
-
-    def step(self, compute: Callable[[int], T]) -> T:
-        """The next step's result, perhaps from the checkpoint. Its number keys its streams."""
-        number = next(self.numbers)
-        return self.checkpoint.step(str(number), lambda: compute(number))
+REPLAYED_SHARE, FEWEST_REPLAYED, MOST_REPLAYED = 1 / 16, 16, 256  # of a stage's particles
 
 
 class StalledError(Exception):
@@ -49,18 +30,17 @@ class StalledError(Exception):
 class Sampler:
     """The generations of one problem, with at most `budget` simulations in all."""
 
-    def __init__(self, problem: Problem, run: Run, budget: float = math.inf) -> None:
+    def __init__(
+        self, problem: Problem, run: Run, budget: float = math.inf, replayable: bool = False
+    ) -> None:
         self.problem, self.run, self.budget = problem, run, budget
+        self._replayable = replayable
         self.history: list[Population] = []
         self.spent = 0
         self._threads = resolve_threads(run.threads)
         self._models = problem.build(self._threads)
         self._block = _core.abc.block_size(self._models)
-        self._cluster = None
-        if run.executor is not None:
-            from cytobayes.abc.smc.cluster import Cluster
-
-            self._cluster = Cluster(run.executor, run.threads, problem)
+        self._cluster = None if run.executor is None else Cluster(run, problem)
 
     def generation(
         self,
@@ -99,9 +79,7 @@ class Sampler:
         if recycled is not None:
             quota.add(recycled.take(np.flatnonzero(recycled.results <= tolerance)))
         label = f"generation {len(self.history) + 1}"
-        self._gather(
-            Stage(self.run.checkpoint.seed, number, proposal, metric, tolerance), quota, label
-        )
+        self._gather(Stage(self.run.seed, number, proposal, metric, tolerance), quota, label)
         if quota.gave_up_at is not None:
             if quota.gave_up_at >= quota.budget:
                 return f"the {self.budget:,.0f} simulations ran out at tolerance {tolerance:.4g}"
@@ -129,21 +107,39 @@ class Sampler:
         """`count` proposals, with their distances or, as a `table`, with their outputs."""
         quota = Quota(count, math.inf)
         tolerance = None if table else math.inf
-        self._gather(
-            Stage(self.run.checkpoint.seed, number, proposal, metric, tolerance), quota, label
-        )
+        self._gather(Stage(self.run.seed, number, proposal, metric, tolerance), quota, label)
         found = quota.accepted
         return replace(found, end=self._whole_blocks(int(found.indices[-1]) + 1))
+
+    def repeats_its_replays(self) -> bool:
+        """Whether the user's code still gives what it gave in the checkpoint's run."""
+        for stage, count, tried, expected in self.run.checkpoint.replays.values():
+            quota = Quota(count, tried)
+            self._gather(stage, quota, "checking the checkpoint")
+            if _outcome(quota.accepted, count) != expected:
+                return False
+        return True
+
+    def _keep_replay(self, stage: Stage, found: Accepted) -> None:
+        """The first stage tries the code over the whole prior, and the latest near the answer."""
+        size, replays = len(found.indices), self.run.checkpoint.replays
+        count = min(max(int(REPLAYED_SHARE * size), FEWEST_REPLAYED), MOST_REPLAYED, size)
+        tried = int(found.indices[count - 1]) + 1
+        replays["latest" if replays else "first"] = stage, count, tried, _outcome(found, count)
 
     def _whole_blocks(self, count: int) -> int:
         return -(-count // self._block) * self._block
 
     def _gather(self, stage: Stage, quota: Quota, label: str) -> None:
-        progress = self.run.progress
-        progress.stage(label, quota.wanted)
+        self.run.progress.stage(label, quota.wanted)
         if self._cluster is not None:
-            self._cluster.gather(stage, quota, self._block, progress)
-            return
+            self._cluster.gather(stage, quota, self._block)
+        else:
+            self._gather_here(stage, quota)
+        if self._replayable and quota.gave_up_at is None:
+            self._keep_replay(stage, quota.accepted)
+
+    def _gather_here(self, stage: Stage, quota: Quota) -> None:
         worker = Worker(self.problem, self._models, stage, self._threads)
         while not quota.over:
             end, wanted = quota.allowance(quota.found), quota.wanted - quota.found
@@ -151,4 +147,10 @@ class Sampler:
                 rows = max(2**20 // stage.metric.observed.size, self._threads * self._block)
                 end = quota.end + min(wanted, rows)
             quota.add(worker.run(quota.end, self._whole_blocks(end), wanted, SLICE_SECONDS))
-            progress.reach(quota.found)
+            self.run.progress.reach(quota.found)
+
+
+def _outcome(found: Accepted, count: int) -> str:
+    """In single precision, since another CPU may round the same code's last bits another way."""
+    with np.errstate(over="ignore"):
+        return digest([found.indices[:count], found.results[:count].astype(np.float32)])

@@ -93,7 +93,7 @@ def _learn(
         from cytobayes.abc.smc.learning import learn  # scikit-learn is slow to import
 
         table = sampler.unfiltered(number, proposal, Metric(observed), rows, "examples", table=True)
-        seed = sampler.run.checkpoint.seed, number
+        seed = sampler.run.seed, number
         network, distances = learn(table, observed, sizes, seed, sampler.run.progress)
         tolerance = _above(distances, float(np.quantile(distances, 0.15)))
         mine = [table.points[table.models == m, :size] for m, size in enumerate(sizes)]

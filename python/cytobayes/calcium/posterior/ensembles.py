@@ -12,15 +12,17 @@ from cytobayes.calcium.posterior.shift_test import beyond_chance, pair_total
 from cytobayes.calcium.posterior.spikes import earlier, for_all
 from cytobayes.calcium.prepare.wiener import wiener_firing
 from cytobayes.calcium.results import BAND, Deconvolution, EnsembleFit, WindowedFit
-from cytobayes.calcium.sampling.chains import WindowChains
+from cytobayes.calcium.sampling.schedule import WindowChains
 from cytobayes.kernels.calcium import central_partition, similarity
 
 DRAWS_FOR_PARTITION, DRAWS_FOR_SIMILARITY = 400, 2000
 
 
-def ensemble_summaries(spikes: Deconvolution, run: WindowChains, threads: int) -> dict[str, Any]:
+def ensemble_summaries(
+    spikes: Deconvolution, finished: WindowChains, threads: int
+) -> dict[str, Any]:
     usable = np.array(spikes.status) == "ok"
-    draws = np.concatenate([chain.tally["labels"] for chain in run.chains if chain.tally])
+    draws = np.concatenate([chain.tally["labels"] for chain in finished.chains if chain.tally])
     groups = central_partition(partitions.evenly(draws, DRAWS_FOR_PARTITION), threads=threads)
     signals = _signals(spikes, usable)
     with one_blas_thread():
@@ -35,7 +37,7 @@ def ensemble_summaries(spikes: Deconvolution, run: WindowChains, threads: int) -
         together[np.ix_(usable, usable)] = among_usable
     confidence = partitions.confidence(members, partitions.evenly(draws, DRAWS_FOR_PARTITION))
     counts = [np.unique(draw[draw >= 0]).size for draw in draws]
-    curves, latency = _firing(members, run), spikes.latency_s * spikes.rate_hz
+    curves, latency = _firing(members, finished), spikes.latency_s * spikes.rate_hz
     return {
         "clusters": for_all(usable, partitions.numbered_alone(members), -1),
         "confidence": for_all(usable, confidence, 0),
@@ -59,7 +61,7 @@ def _correlation(signals: Floats) -> float:
     return 2 * pair_total(signals) / int(members * (members - 1) * bins)
 
 
-def _firing(members: Integers, run: WindowChains) -> Floats:
+def _firing(members: Integers, finished: WindowChains) -> Floats:
     """(3, ensembles, frames): the mean, and the ends of the band.
 
     In each kept draw, an ensemble takes the curve that most of its members have.
@@ -68,7 +70,7 @@ def _firing(members: Integers, run: WindowChains) -> Floats:
 
     kept = [
         (curves, partitions.overlaps(members, chain.tally["labels"][draw - 1]).argmax(axis=1))
-        for chain in run.chains
+        for chain in finished.chains
         for draw, curves in chain.curves
         if chain.tally
     ]

@@ -6,22 +6,22 @@ import numpy as np
 
 from cytobayes._runtime.arguments import Floats
 from cytobayes.calcium.prepare.window import Window
-from cytobayes.calcium.sampling.chains import WindowChains
+from cytobayes.calcium.sampling.schedule import WindowChains
 
 LONGEST_LATENCY_S = 0.05  # a slower rise than this is more likely made of bursts
 
 
 def spike_summaries(
-    problem: Window, run: WindowChains, traces: Floats, rate_hz: float, latency_s: float | None
+    window: Window, finished: WindowChains, traces: Floats, rate_hz: float, latency_s: float | None
 ) -> dict[str, Any]:
-    tallies = [chain.tally for chain in run.chains if chain.tally]
+    tallies = [chain.tally for chain in finished.chains if chain.tally]
     draws = sum(len(tally["monitors"]) for tally in tallies)
     scans = sum(tally["scans"] for tally in tallies)
-    scaling, usable = problem.scaling, problem.usable
+    scaling, usable = window.scaling, window.usable
 
     def mean(name: str, count: int) -> Floats:
         total = sum((tally[name] for tally in tallies[1:]), tallies[0][name].astype(float))
-        return total / count if name == "traits" else problem.pieces.join(total / count)
+        return total / count if name == "traits" else window.pieces.join(total / count)
 
     calcium = mean("calcium", draws)
     variance = (mean("calcium_square", draws) - calcium**2).clip(0)
@@ -42,7 +42,7 @@ def spike_summaries(
         "frame_step": scaling.frame_steps[:, 0].astype(float),
     }
     return {
-        "status": tuple(problem.status),
+        "status": tuple(window.status),
         "spike_probability": for_all(usable, earlier(mean("spikes", scans), latency).clip(0, 1), 0),
         "activity": for_all(usable, earlier(mean("activity", scans), latency) * scaling.scales, 0),
         "calcium": for_all(usable, denoised - baseline[usable], 0),
@@ -50,8 +50,8 @@ def spike_summaries(
         "baseline": baseline,
         "traits": {name: for_all(usable, values, np.nan) for name, values in traits.items()},
         "latency_s": latency / rate_hz,
-        "diagnostics": run.diagnostics,
-        "pieces": problem.pieces.count,
+        "diagnostics": finished.diagnostics,
+        "pieces": window.pieces.count,
     }
 
 

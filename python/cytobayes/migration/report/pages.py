@@ -10,9 +10,8 @@ from matplotlib.axes import Axes
 
 from cytobayes._runtime.results import Block
 from cytobayes.migration import plots
-from cytobayes.migration.outward import Sweep, can_sweep
-from cytobayes.migration.report.prose import methods, references
-from cytobayes.migration.results import Fit
+from cytobayes.migration.report.methods_text import methods, references
+from cytobayes.migration.results import Fit, Sweep
 from cytobayes.migration.studies.calibration import Calibration
 from cytobayes.migration.studies.comparison import Comparison
 from cytobayes.report import Illustration, Report, new_figure
@@ -127,7 +126,7 @@ def _fit_figures(fit: Fit) -> list[Illustration]:
         bars = new_figure(5.5, 3)
         plots.model_probabilities(fit, bars.subplots())
         figures.append(Illustration("models", "The posterior probability of each model.", bars))
-    if can_sweep(fit):
+    if fit.can_sweep:
         figures.append(_sweep_figure(fit.sweep()))
     if size := len(fit.posterior().samples):
         grid = new_figure(max(4, 2.3 * size), max(3, 2.1 * size))
@@ -162,8 +161,7 @@ def _diagnostics(fit: Fit) -> list[Block]:
         return ["The data were not used, so there is nothing to check."]
     return [
         f"{fit.check}. A value under 0.01 means that no model fits.",
-        f"The fit took {fit.simulations:,} simulations.",
-        fit.generation_table(),
+        *fit.sampling.diagnostics(),
     ]
 
 

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from cytobayes._runtime.arguments import Floats, number, real_array, whole_number
-from cytobayes.abc.fitting import check_particles, check_tolerances
+from cytobayes.abc.settings import check_particles, check_tolerances
 from cytobayes.kernels.migration import LARGEST, bin_edges
 from cytobayes.migration.models import PAPER_MODELS, UNITS, AnyModel, Model
 from cytobayes.migration.observations import Observations
-from cytobayes.migration.snapshots.design import measured
+from cytobayes.migration.snapshots.animals import measured
 from cytobayes.migration.snapshots.plan import Plan, checked_prior
 from cytobayes.migration.wounds import Line
 from cytobayes.stats.priors import Prior, log_uniform
@@ -21,35 +21,24 @@ DEFAULT_BINS, MOST_BINS, MOST_CELLS = 16, 200, 1_000_000
 _ROUND_WIDTHS = (1, 1.5, 2, 2.5, 3, 4, 5, 6, 8)
 
 
-def make_plan(
-    animals: tuple[Observations, ...],
-    *,
-    models: Any,
-    priors: Any,
-    method: str,
-    field_range: Any,
-    dt: float | None,
-    bins: Any,
-    total_cells: Any,
-    particles: int,
-    tolerances: Any,
-) -> Plan:
+def make_plan(animals: tuple[Observations, ...], options: Mapping[str, Any]) -> Plan:
+    method, dt, tolerances = options["method"], options["dt"], options["tolerances"]
     if len({animal.tracks is None for animal in animals}) > 1:
         raise ValueError("cells must have tracks in every animal, or in none")
     if not isinstance(method, str) or method not in ("learned", "paper"):
         raise ValueError(f"method is {method!r}, but must be 'learned' or 'paper'")
     if method == "learned" and tolerances is not None:
         raise ValueError("tolerances are Cha-Srihari distances, so they need method='paper'")
-    candidates = _models(models)
+    candidates = _models(options["models"])
     return Plan(
         animals,
-        _total_cells(animals, total_cells),
+        _total_cells(animals, options["total_cells"]),
         candidates,
-        _chosen_priors(animals, candidates, priors, field_range, method),
+        _chosen_priors(animals, candidates, options["priors"], options["field_range"], method),
         method,
         _default_step(animals) if dt is None else number("dt", dt, above=0),
-        _edges(animals, bins),
-        check_particles(particles),
+        _edges(animals, options["bins"]),
+        check_particles(options["particles"]),
         check_tolerances("pilot" if method == "paper" and tolerances is None else tolerances),
         method == "learned" and not _gather_on_the_line(animals),
     )

@@ -61,13 +61,13 @@ def _wanders(counts: Integers) -> bool:
 
 def _stands_still(animal: Observations) -> bool:
     """A steady flow through the field, at any speed, leaves its histograms as they were."""
+    from scipy.stats import ks_2samp
+
     distances, snapshot = animal.distances, animal.snapshots()[1]
-    first = distances[snapshot == 0]  # which is sorted
+    first = distances[snapshot == 0]
     for third in np.array_split(np.arange(1, snapshot.max() + 1), min(3, snapshot.max())):
-        later = np.sort(distances[(third[0] <= snapshot) & (snapshot <= third[-1])])
-        both = np.concatenate([first, later])
-        shares = (each.searchsorted(both, "right") / each.size for each in (first, later))
+        later = distances[(third[0] <= snapshot) & (snapshot <= third[-1])]
         noise = 1.63 * np.sqrt(1 / first.size + 1 / later.size)  # Kolmogorov's 1% point
-        if np.abs(np.subtract(*shares)).max() > max(_LEAST_CHANGE, noise):
+        if ks_2samp(first, later, method="asymp").statistic > max(_LEAST_CHANGE, noise):
             return False
     return True

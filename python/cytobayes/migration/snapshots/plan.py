@@ -1,17 +1,16 @@
-"""All that a fit will do, settled before it starts."""
+"""All that an ABC fit will do, settled before it starts."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Self, TypedDict
+from typing import Any, Self
 
-from numpy.typing import ArrayLike
+import numpy as np
 
 from cytobayes import abc
 from cytobayes._runtime.arguments import Floats
-from cytobayes.abc.fitting import Tolerances
-from cytobayes.abc.identity import identify
 from cytobayes.abc.models import Problem
+from cytobayes.abc.settings import Tolerances
 from cytobayes.kernels.migration import LARGEST, LEAST
 from cytobayes.migration.models import DEFAULT_PRIORS, UNITS, AnyModel, Model
 from cytobayes.migration.observations import Observations
@@ -19,20 +18,7 @@ from cytobayes.migration.snapshots.design import Design, Experiment
 from cytobayes.stats.priors import Prior, as_prior
 
 WIDENING = 4.0  # of a default prior that the data outrun
-
-
-class Options(TypedDict, total=False):
-    """What `fit`, `compare` and `calibrate` share. `fit` describes each."""
-
-    models: Sequence[str | Model] | Mapping[Any, float]
-    priors: Mapping[str, Any] | None
-    method: str
-    field_range: Any
-    dt: float | None
-    bins: int | ArrayLike | None
-    total_cells: int | Sequence[int | None] | None
-    particles: int
-    tolerances: ArrayLike | None
+PROBED_CELLS, PROBED_STEPS = 512, 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,13 +106,26 @@ class Plan:
 
     def fingerprint(self) -> dict[str, Any]:
         """All that a result depends on, by the name of its argument."""
-        laws = [(identify(m.law), m.states) for m in self.models if isinstance(m, Model)]
+        laws = [self._behaviour(m) for m in self.models if isinstance(m, Model)]
         return {
             "cells": self.animals,
             "models": ([(model.name, chance) for model, chance in self.models.items()], laws),
             "priors": ([*self.priors.values()], sorted(self.chosen_priors)),
             **self.settings(),
         }
+
+    def _behaviour(self, model: Model) -> Floats:
+        """A law is known by what it does, over its priors and the data's distances and times."""
+        rng = np.random.default_rng(0)
+        priors = self.priors[model.name].values()
+        parameters = np.column_stack([p.values_at(rng.random(PROBED_CELLS)) for p in priors])
+        seen = np.concatenate([animal.distances for animal in self.animals])
+        # Simulated cells also go where no real one was seen.
+        distances = rng.uniform(
+            min(seen.min(), 0), 2 * abs(seen).max(), (PROBED_STEPS, PROBED_CELLS)
+        )
+        duration = max(float(np.ptp(animal.times)) for animal in self.animals)
+        return model.behaviour(parameters, distances, duration / PROBED_STEPS)
 
 
 def checked_prior(name: str, given: Any) -> Prior:

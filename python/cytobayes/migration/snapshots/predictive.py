@@ -1,41 +1,21 @@
-"""How a fit checks itself against the data."""
+"""Checks a fit's own simulations against the data."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from cytobayes import abc
 from cytobayes._runtime.arguments import Floats
-from cytobayes._runtime.storage import storable
+from cytobayes._runtime.running import Run
 from cytobayes.abc.smc.metric import Metric
 from cytobayes.abc.smc.proposals import Proposal
-from cytobayes.abc.smc.sampler import Run, Sampler
+from cytobayes.abc.smc.sampler import Sampler
+from cytobayes.migration.results import REPLICATES, PredictiveCheck
 from cytobayes.migration.snapshots.design import Design
 from cytobayes.migration.snapshots.plan import Plan
 from cytobayes.stats.weights import systematic_resample
 
-REPLICATES = 400
 POOR_FIT = 0.01  # a p-value
-EDGE, PRESSING = 0.05, 0.1  # this much of a prior's end holds more than that much of the posterior
-PLAUSIBLE = 0.2  # the probability of a model whose parameters are looked at
-
-
-@storable("migration.PredictiveCheck")
-@dataclass(frozen=True, eq=False, repr=False)
-class PredictiveCheck:
-    """The observed histograms beside those of experiments simulated from the posterior.
-
-    `p_value` is the share of those that lie as far from their mean as the data do.
-    """
-
-    p_value: float
-    edges: Floats  # (bins + 1,)
-    ages: Floats  # (rows, 2): the least and most minutes since a row's cells first appeared
-    observed: Floats  # (rows, bins)
-    band: Floats  # (3, rows, bins): the 5th, 50th and 95th percentiles
-
-    def __repr__(self) -> str:
-        return f"Posterior predictive p = {self.p_value:.2g}, from {REPLICATES} replicates"
 
 
 def predictive_check(fit: abc.Fit, plan: Plan, design: Design, run: Run) -> PredictiveCheck:
@@ -82,25 +62,3 @@ def _p_value(below: Floats, shares: Floats) -> float:
     misshapen = (squares / (variance + variance.mean() / 4 + 1e-12)).sum(axis=(1, 2))
     worst = np.maximum(*(np.sort(each).searchsorted(each) for each in (moved, misshapen)))
     return float((worst >= worst[0]).mean())
-
-
-def pressed_bounds(fit: abc.Fit) -> list[tuple[str, str, float]]:
-    """Each model, parameter and end of its prior that a plausible posterior piles up against."""
-    pressed = []
-    for model, probability in fit.model_probabilities.items():
-        if probability < PLAUSIBLE and model != fit.best_model:
-            continue
-        posterior = fit.posteriors[model]
-        noise = 3 * np.sqrt(EDGE / posterior.effective_sample_size)
-        for name, values in posterior.samples.items():
-            prior = posterior.priors[name]
-            quantiles = prior.quantiles_of(values)
-            # A prior that tails off has no bound, but a posterior far out in its tail is as bad.
-            edge, limit = (EDGE, max(PRESSING, EDGE + noise)) if prior.uniform else (0.005, 0.5)
-            low, high = prior.bounds
-            if posterior.weights[quantiles > 1 - edge].sum() > limit:
-                pressed.append((model, name, high if prior.uniform else np.inf))
-            natural = prior.uniform and low == 0  # no drift at all is a finding, not a limit
-            if not natural and posterior.weights[quantiles < edge].sum() > limit:
-                pressed.append((model, name, low if prior.uniform else -np.inf))
-    return pressed

@@ -1,6 +1,6 @@
 """How well an experiment's design can answer, found by fitting data simulated from the priors."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Unpack
@@ -9,25 +9,25 @@ import numpy as np
 
 from cytobayes import _core
 from cytobayes._runtime.arguments import FilePath, Floats, whole_number
-from cytobayes._runtime.checkpoints import Checkpoint
-from cytobayes._runtime.progress import Progress
-from cytobayes._runtime.results import Block, PrintedTable, Result
-from cytobayes._runtime.storage import storable
-from cytobayes.abc.fitting import drive
+from cytobayes._runtime.results import Block, PrintedTable, Reportable
+from cytobayes._runtime.running import Run, drive
+from cytobayes._runtime.tasks import Job, Shared
+from cytobayes.abc.smc.inference import OWNER
 from cytobayes.abc.smc.metric import Metric
 from cytobayes.abc.smc.proposals import from_prior
-from cytobayes.abc.smc.sampler import Run, Sampler
-from cytobayes.migration.fitting import infer, plan_like_fit
+from cytobayes.abc.smc.sampler import Sampler
 from cytobayes.migration.observations import Observations, as_animals
-from cytobayes.migration.snapshots.plan import Options, Plan
+from cytobayes.migration.options import Options, lists_options, with_defaults
+from cytobayes.migration.snapshots.defaults import make_plan
+from cytobayes.migration.snapshots.inference import infer
+from cytobayes.migration.snapshots.plan import Plan
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from cytobayes.report import Report
+PARTICLES = 1000
 
 
-@storable("migration.Trial")
 @dataclass(frozen=True)
 class Trial:
     """One simulated data set, and what its fit made of it."""
@@ -41,15 +41,16 @@ class Trial:
     widths: dict[str, float]  # of the intervals, as a share of the prior
 
 
-@storable("migration.Calibration")
 @dataclass(frozen=True, repr=False, eq=False)
-class Calibration(Result):
+class Calibration(Reportable):
     trials: tuple[Trial, ...]
     priors: dict[str, dict[str, Any]]  # by model, then parameter
     animals: tuple[Observations, ...]
     settings: dict[str, Any]
     seed: int
     version: str
+
+    _report = "cytobayes.migration.report.pages:calibration_report"
 
     @property
     def confusion(self) -> dict[str, dict[str, float]]:
@@ -79,11 +80,6 @@ class Calibration(Result):
         columns = "dataset", "model", "picked", "parameter", "truth", "low", "high"
         return pd.DataFrame(rows, columns=columns)
 
-    def report(self) -> "Report":
-        from cytobayes.migration.report.pages import calibration_report
-
-        return calibration_report(self)
-
     def _summary(self) -> list[Block]:
         right = np.mean([trial.model == trial.picked for trial in self.trials])
         confusion = [(m, *(f"{s:.0%}" for s in row.values())) for m, row in self.confusion.items()]
@@ -101,6 +97,7 @@ class Calibration(Result):
         ]
 
 
+@lists_options(particles=PARTICLES)
 def calibrate(
     cells: Observations | Sequence[Observations],
     *,
@@ -114,55 +111,31 @@ def calibrate(
 ) -> Calibration:
     """Fit `datasets` experiments with the design of `cells`, each simulated from the priors.
 
-    The models take turns as the truth. `options` are those of `fit`, but with 1000 particles unless
-    given. The priors are never rescaled, and no untracked cell enters or leaves the field.
-    Before an experiment, `simulate_experiment` makes a stand-in for `cells`.
+    The models take turns as the truth. The priors are never rescaled, and no untracked cell enters
+    or leaves the field. Before an experiment, `simulate_experiment` makes a stand-in for `cells`.
     """
-    options.setdefault("particles", 1000)
-    plan = plan_like_fit(as_animals("cells", cells), options)
+    plan = make_plan(as_animals("cells", cells), with_defaults(options, particles=PARTICLES))
     count = whole_number("datasets", datasets, least=len(plan.models), most=100_000)
 
     def compute(run: Run) -> Calibration:
         saved = run.checkpoint
         run.progress.stage("data sets", count)
-        todo = [index for index in range(count) if str(index) not in saved.steps]
-        for index, trial in zip(todo, _trials(plan, todo, run), strict=True):
-            saved.put(str(index), trial)
-            run.progress.reach(len(saved.steps))
+        run.progress.reach(len(saved.steps))
+        shared = Shared(plan)
+        todo = {str(i): (shared, run.seed, i) for i in range(count) if str(i) not in saved.steps}
+        run.spread(_trial, todo, saved.put)  # whole data sets, so that even the learning is spread
         trials = tuple(saved.steps[str(index)] for index in range(count))
         return Calibration(
             trials, plan.priors, plan.animals, plan.settings(), saved.seed, _core.version
         )
 
     inputs = {**plan.fingerprint(), "datasets": count}
-    return drive(compute, inputs, seed, threads, executor, checkpoint, progress)
+    return drive(compute, OWNER, inputs, seed, threads, executor, checkpoint, progress)
 
 
-def _trials(plan: Plan, indices: list[int], run: Run) -> Iterator[Trial]:
-    """An executor takes whole data sets, so that even the learning runs in parallel."""
-    if run.executor is None:
-        yield from (_trial(plan, run.checkpoint.seed, index, run.threads) for index in indices)
-        return
-    import cloudpickle
-
-    job = cloudpickle.dumps(plan), run.checkpoint.seed
-    futures = [run.executor.submit(_sent_trial, *job, index, run.threads) for index in indices]
-    try:
-        yield from (future.result() for future in futures)
-    finally:
-        for future in futures:
-            future.cancel()
-
-
-def _sent_trial(plan: bytes, seed: int, index: int, threads: int | None) -> Trial:
-    import cloudpickle
-
-    return _trial(cloudpickle.loads(plan), seed, index, threads)
-
-
-def _trial(plan: Plan, seed: int, index: int, threads: int | None) -> Trial:
+def _trial(job: Job, shared: Shared[Plan], seed: int, index: int) -> Trial:
     own_seed = int(np.random.SeedSequence([seed, index]).generate_state(1, np.uint64)[0])
-    run = Run(Checkpoint(None, {}, own_seed), threads, None, Progress(False))
+    plan, run = shared.value, Run.within(job, own_seed)
     design = plan.design(pooled=plan.method == "learned")
     problem = plan.problem(design)
     model = problem.models[index % len(problem.models)]

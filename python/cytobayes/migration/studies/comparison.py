@@ -8,30 +8,29 @@ from typing import TYPE_CHECKING, Unpack
 import numpy as np
 
 from cytobayes._runtime.arguments import FilePath, Floats
-from cytobayes._runtime.results import Block, PrintedTable, Result, rounded
-from cytobayes._runtime.storage import storable
-from cytobayes.abc.fitting import drive
-from cytobayes.abc.smc.sampler import Run
-from cytobayes.migration.fitting import fit_groups, plan_like_fit
+from cytobayes._runtime.results import Block, PrintedTable, Reportable, rounded
+from cytobayes._runtime.running import Run, drive
+from cytobayes.abc.smc.inference import OWNER
 from cytobayes.migration.models import DRIFTS
 from cytobayes.migration.observations import Observations, as_animals
+from cytobayes.migration.options import Options, lists_options, with_defaults
 from cytobayes.migration.results import Fit
-from cytobayes.migration.snapshots.plan import Options
+from cytobayes.migration.snapshots.defaults import make_plan
+from cytobayes.migration.snapshots.inference import fit_groups
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from cytobayes.report import Report
-
 DRAWS = 20_000
 
 
-@storable("migration.Comparison")
 @dataclass(frozen=True, repr=False, eq=False)
-class Comparison(Result):
+class Comparison(Reportable):
     names: tuple[str, str]
     fits: tuple[Fit, Fit]
     differences: dict[str, Floats]  # equally weighted draws of the first group less the second
+
+    _report = "cytobayes.migration.report.pages:comparison_report"
 
     @property
     def cannot_tell(self) -> bool:
@@ -54,11 +53,6 @@ class Comparison(Result):
         import pandas as pd
 
         return pd.DataFrame(self.differences)
-
-    def report(self) -> "Report":
-        from cytobayes.migration.report.pages import comparison_report
-
-        return comparison_report(self)
 
     def _draws(self, parameter: str) -> Floats:
         if parameter not in self.differences:
@@ -88,6 +82,7 @@ class Comparison(Result):
         return [*warnings, answer, PrintedTable(header, rows)]
 
 
+@lists_options()
 def compare(
     first: Observations | Sequence[Observations],
     second: Observations | Sequence[Observations],
@@ -102,19 +97,19 @@ def compare(
 ) -> Comparison:
     """Fit two groups under the same settings and priors, and take each parameter's difference.
 
-    `options` are those of `fit`. Each group is averaged over its models. A drift that a model
-    lacks counts as 0, and any other parameter is taken from the models that have it.
+    Each group is averaged over its models. A drift that a model lacks counts as 0, and any other
+    parameter is taken from the models that have it.
     """
     if not isinstance(names, list | tuple) or len(names) != 2:
         raise ValueError(f"names must name the two groups, not {names!r}")
     labels = str(names[0]), str(names[1])
     ours, theirs = as_animals("first", first), as_animals("second", second)
-    plan = plan_like_fit(ours + theirs, options)
+    plan = make_plan(ours + theirs, with_defaults(options))
 
     def compute(run: Run) -> Comparison:
         halves = slice(len(ours)), slice(len(ours), None)
         one, other = fit_groups([plan.for_animals(half) for half in halves], run)
-        rng = np.random.default_rng(run.checkpoint.seed)
+        rng = np.random.default_rng(run.seed)
         differences: dict[str, Floats] = {}
         for name in dict.fromkeys(name for p in one.posteriors.values() for name in p.samples):
             left, right = _draw(one, name, rng), _draw(other, name, rng)
@@ -123,7 +118,7 @@ def compare(
         return Comparison(labels, (one, other), differences)
 
     inputs = {**plan.fingerprint(), "groups": (labels, len(ours))}
-    return drive(compute, inputs, seed, threads, executor, checkpoint, progress)
+    return drive(compute, OWNER, inputs, seed, threads, executor, checkpoint, progress)
 
 
 def _draw(fit: Fit, name: str, rng: np.random.Generator) -> Floats | None:

@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from cytobayes._runtime.results import Block, PrintedTable
-from cytobayes.abc import Prior
 from cytobayes.migration.models import PAPER_MODELS
 from cytobayes.migration.observations import Observations
 from cytobayes.migration.wounds import Line
+from cytobayes.stats.priors import Prior
 
 _ALWAYS = (
     "Holmes GR, Anderson SR, Dixon G, Renshaw SA, Kadirkamanathan V. "

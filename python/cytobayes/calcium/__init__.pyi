@@ -1,0 +1,12 @@
+from . import plots as plots
+from .fitting import deconvolve as deconvolve
+from .fitting import fit as fit
+from .io import read as read
+from .io.nwb_export import write_nwb as write_nwb
+from .priors import Priors as Priors
+from .recording import Recording as Recording
+from .results import Deconvolution as Deconvolution
+from .results import EnsembleFit as EnsembleFit
+from .results import WindowedFit as WindowedFit
+from .simulation import Simulation as Simulation
+from .simulation import simulate as simulate
