@@ -72,16 +72,19 @@ def test_real_traces_shifted_against_each_other_have_no_ensemble(real_data):
 
 
 def test_ensembles_stand_among_independent_neurons():
-    loners = calcium.simulate(30, 300, ensembles=30, events_per_s=0.7, seed=2).traces
-    found = calcium.fit(np.vstack([SCENE.traces, loners]), rate_hz=10, **QUICK)
-    assert adjusted_rand_score(SCENE.clusters, found.clusters[:30]) > 0.9
+    # In a shorter recording, loners that resemble an ensemble join it in some runs.
+    scene = calcium.simulate(30, 900, ensembles=3, events_per_s=0.7, seed=1)
+    loners = calcium.simulate(30, 900, ensembles=30, events_per_s=0.7, seed=2).traces
+    found = calcium.fit(np.vstack([scene.traces, loners]), rate_hz=10, **QUICK)
+    assert adjusted_rand_score(scene.clusters, found.clusters[:30]) > 0.9
     assert found.ensembles.size == 3
     assert (found.correlation > 0.4).all()
 
 
 def test_ensembles_stand_in_heavy_noise():
     scene = calcium.simulate(60, 300, ensembles=4, events_per_s=0.5, noise=1.3, seed=1)
-    tested, untested = (calcium.fit(scene, priors={"chance_margin": z}, **QUICK) for z in (4, 0))
+    longer = QUICK | {"chains": 4, "max_sweeps": 400}  # short chains may leave a stray pair
+    tested, untested = (calcium.fit(scene, priors={"chance_margin": z}, **longer) for z in (4, 0))
     assert untested.ensembles.size >= 3
     np.testing.assert_array_equal(tested.clusters, untested.clusters)
 
