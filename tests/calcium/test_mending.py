@@ -201,10 +201,12 @@ def test_synchronous_spikes_and_bleaching_are_no_glitches(decay_s, noise):
 
 def test_real_recordings_have_no_glitches_and_few_breaks(real_data):
     paths = [*real_data.glob("calcium/ground_truth/*.npz"), *real_data.glob("calcium/pop*/*.npz")]
+    paths = [path for path in paths if not path.stem.endswith("_tail")]  # behaviour, not traces
     assert paths
-    for file in map(np.load, paths):
-        traces = np.atleast_2d(file["dff" if "dff" in file else "traces"]).astype(float)
-        found = mended(traces, float(file["rate_hz"]))
+    for path in paths:
+        with np.load(path) as file:
+            traces = np.atleast_2d(file["dff" if "dff" in file else "traces"]).astype(float)
+            found = mended(traces, float(file["rate_hz"]))
         np.testing.assert_array_equal(found.traces, traces)
         assert len(found.breaks) < 0.005 * traces.size
 
