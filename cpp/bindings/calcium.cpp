@@ -1,5 +1,5 @@
 #include "bindings/bindings.hpp"
-#include "calcium/partition.hpp"
+#include "calcium/posterior/partition.hpp"
 #include "calcium/sampler.hpp"
 
 namespace cytobayes::bindings {
@@ -7,17 +7,16 @@ namespace {
 
 using namespace calcium;
 
-// Each field of a Model, State or Tally is a number or one array.
+// Each field of a state or a tally is a number or one array.
 
 template <class T>
-Input<T> table(py::handle value) {
+Input<T> matrix(py::handle value) {
   const auto array = value.cast<Input<T>>();
   require(array.ndim() == 2, "a table of the model or state is not 2-dimensional");
   return array;
 }
 
 void read(py::handle value, std::size_t& into) { into = value.cast<std::size_t>(); }
-void read(py::handle value, double& into) { into = value.cast<double>(); }
 
 template <class T>
 void read(py::handle value, std::vector<T>& into) {
@@ -26,21 +25,11 @@ void read(py::handle value, std::vector<T>& into) {
 
 template <class T>
 void read(py::handle value, std::vector<std::vector<T>>& into) {
-  const auto array = table<T>(value);
+  const auto array = matrix<T>(value);
   for (py::ssize_t row = 0; row < array.shape(0); ++row) {
     const T* first = array.data() + row * array.shape(1);
     into.emplace_back(first, first + array.shape(1));
   }
-}
-
-void read(py::handle value, Normal& into) {
-  const Vector pair = to_vector(value.cast<Input<double>>());
-  require(pair.size() == 2, "a prior must be a mean and an s.d.");
-  into = {pair[0], pair[1]};
-}
-
-void read(py::handle value, std::vector<Normal>& into) {
-  for (const py::handle pair : value) read(pair, into.emplace_back());
 }
 
 void each_cell(std::size_t rows, std::size_t frames, auto&& body) {
@@ -50,7 +39,7 @@ void each_cell(std::size_t rows, std::size_t frames, auto&& body) {
 }
 
 void read(py::handle value, Sheet& into) {
-  const auto array = table<float>(value);
+  const auto array = matrix<float>(value);
   const float* cells = array.data();
   into = Sheet(array.shape(0), array.shape(1));
   each_cell(into.rows(), into.frames(),
@@ -59,7 +48,7 @@ void read(py::handle value, Sheet& into) {
 
 // 0 is no spike, and j + 1 is a spike with atom j.
 void read(py::handle value, SpikeTrains& into) {
-  const auto array = table<std::uint8_t>(value);
+  const auto array = matrix<std::uint8_t>(value);
   const std::uint8_t* cells = array.data();
   into.resize(array.shape(0));
   each_cell(array.shape(0), array.shape(1), [&](auto row, auto t, auto cell) {
@@ -72,6 +61,24 @@ Record from_dict(const py::dict& fields) {
   Record record;
   record.visit([&](const char* name, auto& field) { read(fields[name], field); });
   return record;
+}
+
+// All of the model but its traces.
+Settings to_settings(const py::dict& model) {
+  Settings settings;
+  for (const auto [key, value] : model) {
+    const auto name = key.cast<std::string>();
+    if (name == "traces") continue;
+    const auto array = value.cast<Input<double>>();
+    settings.add(name, {array.shape(), array.shape() + array.ndim()}, to_vector(array));
+  }
+  return settings;
+}
+
+Model to_model(const py::dict& model) {
+  Sheet traces;
+  read(model["traces"], traces);
+  return {std::move(traces), to_settings(model)};
 }
 
 struct Writer {
@@ -116,12 +123,12 @@ struct Writer {
   }
 };
 
-template <class Record>
-py::dict to_dict(const Sampler& sampler, const Record& record) {
+template <class... Records>
+py::dict to_dict(const Sampler& sampler, const Records&... records) {
   const Writer write{sampler.tally().spikes.frames()};
   py::dict fields;
-  const_cast<Record&>(record).visit(
-      [&](const char* name, const auto& field) { fields[name] = write(field); });
+  const auto add = [&](const char* name, const auto& field) { fields[name] = write(field); };
+  (const_cast<Records&>(records).visit(add), ...);
   return fields;
 }
 
@@ -137,8 +144,8 @@ void register_calcium(py::module_ module) {
   py::class_<Sampler>(module, "Sampler", py::module_local())
       .def(py::init([](const py::dict& model, const py::dict& state, std::uint64_t seed,
                        const std::vector<std::uint64_t>& path, int threads) {
-        return std::make_unique<Sampler>(from_dict<Model>(model), from_dict<State>(state), seed,
-                                         path, threads);
+        return std::make_unique<Sampler>(to_model(model), from_dict<State>(state),
+                                         from_dict<FiringStates>(state), seed, path, threads);
       }))
       .def(
           "run",
@@ -153,15 +160,21 @@ void register_calcium(py::module_ module) {
       .def("add_paths", &Sampler::add_paths, Unlocked())
       .def("log_likelihoods", &Sampler::log_likelihoods, Unlocked())
       .def("label_log_weights", &Sampler::label_log_weights, Unlocked())
-      .def("curves", [](const Sampler& sampler) { return Writer{}(sampler.state().curves); })
-      .def("state", [](const Sampler& sampler) { return to_dict(sampler, sampler.state()); })
+      .def(
+          "curves",
+          [](const Sampler& sampler) { return Writer{}(sampler.firing_states().ensembles.curves); })
+      .def("state",
+           [](const Sampler& sampler) {
+             return to_dict(sampler, sampler.state(), sampler.firing_states());
+           })
       .def("tally", [](const Sampler& sampler) { return to_dict(sampler, sampler.tally()); })
       .def("resume_tally", [](Sampler& sampler, const py::dict& tally) {
         sampler.resume_tally(from_dict<Tally>(tally));
       });
   module.attr("LEAST_RATE") = least_rate;
   module.attr("MOST_ATOMS") = most_amplitudes;
-  module.def("step_names", &Sampler::step_names);
+  module.def("step_names",
+             [](const py::dict& model) { return Sampler::step_names(to_settings(model)); });
   module.def(
       "similarity",
       [](const Input<std::uint8_t>& draws, Output<float> out, int threads) {

@@ -10,21 +10,23 @@ namespace {
 // A sweep has a dozen parallel regions, and each must be long enough to repay waking a thread.
 int useful_threads(const Model& model, int offered) {
   constexpr std::size_t values_per_thread = 100'000;
-  const std::size_t useful = model.traces.rows() * model.frames() / values_per_thread;
+  const std::size_t useful = model.rows() * model.frames() / values_per_thread;
   return static_cast<int>(std::clamp<std::size_t>(useful, 1, std::max(offered, 1)));
+}
+
+State checked(const Model& model, State state) {
+  check(model, state);
+  return state;
 }
 
 }  // namespace
 
 Chain::Chain(Model from_model, State from_state, random::Key from_key, int on_threads)
     : model(std::move(from_model)),
-      state(std::move(from_state)),
+      state(checked(model, std::move(from_state))),
       key(from_key),
-      threads(useful_threads(model, on_threads)),
       stream(key),
-      sizes(model.traces.rows(), model.frames()) {
-  check(model, state);
-  breaks = breaks_by_tile(model);
+      system{model, useful_threads(model, on_threads)} {
   state.steps.resize((kOwn + model.neurons()) * kTraits, 0.1);
   write_sizes();
 }
@@ -38,17 +40,17 @@ Vector Chain::atom_counts() const {
 }
 
 void Chain::write_sizes() {
-  fits.clear();
+  sums.clear();
   for (std::size_t row = 0; row < state.spikes.size(); ++row) {
     for (const Spike spike : state.spikes[row]) {
-      sizes.at(row, spike.frame) = static_cast<float>(state.amplitudes[spike.atom]);
+      system.sizes.at(row, spike.frame) = static_cast<float>(state.amplitudes[spike.atom]);
     }
   }
 }
 
-const std::vector<Fit>& Chain::current_fits() {
-  if (fits.empty()) fits = filter(*this, state.traits);
-  return fits;
+const std::vector<FilterSums>& Chain::current_sums() {
+  if (sums.empty()) sums = filter_sums(system, state.traits);
+  return sums;
 }
 
 }  // namespace cytobayes::calcium

@@ -1,10 +1,9 @@
-// A chain at work, and the steps of its sweep. Each step leaves the posterior invariant.
+// A chain at work: what every step of a sweep reads and changes.
 #pragma once
 
 #include <cmath>
 
-#include "calcium/breaks.hpp"
-#include "calcium/fit.hpp"
+#include "calcium/filter/sums.hpp"
 #include "calcium/model.hpp"
 #include "random/distributions.hpp"
 
@@ -12,18 +11,17 @@ namespace cytobayes::calcium {
 
 struct Chain {
   Chain(Model model, State state, random::Key key, int threads);
+  Chain(const Chain&) = delete;  // `system` refers to `model`
 
-  Model model;
+  const Model model;
   State state;
   random::Key key;
-  int threads;
   random::Stream stream;
-  bool tuning = false;     // whether random walks may adapt their steps
+  System system;
+  std::vector<FilterSums> sums;  // (neurons), or empty when the spikes have changed since
+  bool tuning = false;           // whether random walks may adapt their steps
   bool settling = false;   // whether it is so early in the warm-up that steps need not be exact
   Tally* tally = nullptr;  // where the spike step adds its probabilities
-  Sheet sizes;             // the amplitude of each spike before the gain, and 0 elsewhere
-  std::vector<Fit> fits;   // (neurons), or empty when the spikes have changed since
-  std::vector<std::vector<Break>> breaks;
 
   bool accept(double log_ratio) { return random::accept(stream, log_ratio); }
 
@@ -36,35 +34,13 @@ struct Chain {
 
   Vector atom_counts() const;
   void write_sizes();
-  const std::vector<Fit>& current_fits();
+  const std::vector<FilterSums>& current_sums();
 
-  // Where each random walk keeps its step.
+  // Where each random walk keeps its step. Centred and whitened ones are the prior on firing's.
   enum Walk : std::size_t { kShift, kStretch, kSpread, kCentred, kWhitened, kOwn };
-  double& step(Walk walk, std::size_t which = 0, std::size_t neuron = 0) {
+  double& step_size(Walk walk, std::size_t which = 0, std::size_t neuron = 0) {
     return state.steps[(walk + neuron) * kTraits + which];
   }
 };
-
-void draw_spikes(Chain& chain);
-void flip_spikes(Chain& chain);
-void update_traits(Chain& chain);
-void update_weights(Chain& chain);
-void update_atoms(Chain& chain);
-void update_bursts(Chain& chain);
-void update_curves(Chain& chain);
-void update_curve_prior(Chain& chain);
-void update_sticks(Chain& chain);
-void update_labels(Chain& chain);
-void reorder_sticks(Chain& chain);
-void split_or_merge(Chain& chain);
-
-// The Kalman filter, for the chain's spikes under other traits.
-std::vector<Fit> filter(const Chain& chain, const Matrix& traits);
-
-// (sticks, neurons): the log probability of a label and of the spikes under it.
-Matrix label_log_weights(const Chain& chain);
-
-// Adds one draw of the calcium, its square and the baseline to the tally.
-void add_paths(Chain& chain, Tally& tally);
 
 }  // namespace cytobayes::calcium

@@ -6,6 +6,12 @@
 namespace cytobayes::calcium {
 namespace {
 
+bool within(std::int32_t index, std::size_t size) {
+  return index >= 0 && static_cast<std::size_t>(index) < size;
+}
+
+}  // namespace
+
 void require(bool holds, const char* message) {
   if (!holds) throw std::invalid_argument(message);
 }
@@ -15,33 +21,8 @@ bool has_shape(const Matrix& matrix, std::size_t rows, std::size_t columns) {
          std::ranges::all_of(matrix, [&](const Vector& row) { return row.size() == columns; });
 }
 
-bool within(std::int32_t index, std::size_t size) {
-  return index >= 0 && static_cast<std::size_t>(index) < size;
-}
-
-void check_ensembles(const Model& model, const State& state) {
-  const std::size_t neurons = model.neurons(), sticks = state.sticks.size();
-  require(model.pieces == 1, "pieces must be 1 where there are ensembles");
-  require(model.smoothness >= 1 && model.smoothness <= 3, "smoothness must be 1, 2 or 3");
-  require(model.basis.size() == neurons && has_shape(model.basis, neurons, model.basis[0].size()),
-          "basis must be (neurons, rank)");
-  require(model.hyper_priors.size() == kHypers && state.hypers.size() == kHypers,
-          "hypers and their priors must have 5 entries");
-  require(has_shape(state.sticks, sticks, 1 + model.basis[0].size()),
-          "sticks must be (sticks, 1 + rank)");
-  require(has_shape(state.curves, sticks, model.frames()), "curves must be (sticks, frames)");
-  require(state.common.size() == model.frames(), "common must be (frames)");
-  require(state.labels.size() == neurons, "labels must be (neurons)");
-  require(std::ranges::min(state.labels) >= 0 &&
-              static_cast<std::size_t>(std::ranges::max(state.labels)) + 1 == sticks &&
-              sticks <= model.most_ensembles,
-          "labels must index the sticks, use the last one, and stay below most_ensembles");
-}
-
-}  // namespace
-
 void check(const Model& model, const State& state) {
-  const std::size_t rows = model.traces.rows(), atoms = state.amplitudes.size();
+  const std::size_t rows = model.rows(), atoms = state.amplitudes.size();
   require(rows > 0 && model.frames() > 0, "traces must have a row and a frame");
   require(model.pieces > 0 && rows % model.pieces == 0, "pieces must divide the rows of traces");
   require(model.centre_priors.size() == kTraits && model.spread_priors.size() == kTraits &&
@@ -64,11 +45,6 @@ void check(const Model& model, const State& state) {
               "spikes must have the shape of traces, and index the amplitudes");
     }
   }
-  if (model.has_ensembles()) return check_ensembles(model, state);
-  require(has_shape(model.rate_priors, kRates, 2), "rate_priors must be (2, 2)");
-  require(has_shape(state.rates, kRates, model.neurons()), "rates must be (2, neurons)");
-  require(state.bursts.rows() == rows && state.bursts.frames() == model.frames(),
-          "bursts must have the shape of traces");
 }
 
 }  // namespace cytobayes::calcium

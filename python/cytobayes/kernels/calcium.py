@@ -14,7 +14,7 @@ from cytobayes.kernels.calcium_model import MOST_ENSEMBLES, CalciumModel, Calciu
 
 def calcium_steps(model: CalciumModel) -> list[str]:
     """The names of the steps in this model's sweep, in order."""
-    return _core.calcium.step_names(bool(model.most_ensembles))
+    return _core.calcium.step_names(model.checked())
 
 
 def calcium_update(
