@@ -93,8 +93,8 @@ std::size_t next_claim(const std::vector<Model>& models, const Share& share, std
 // keep(numbers) says whether it stays. Threads claim blocks in order and finish what they claim,
 // so the proposals tried have no gaps, and quick simulations gain no advantage.
 template <class Evaluate, class Keep>
-Particles run(const std::vector<Model>& models, const Proposal& proposal, const Share& share,
-              std::size_t width, Evaluate evaluate, Keep keep) {
+Particles run_share(const std::vector<Model>& models, const Proposal& proposal, const Share& share,
+                    std::size_t width, Evaluate evaluate, Keep keep) {
   const std::size_t block = block_size(models), widest = proposal.widest();
   const parallel::Deadline deadline(share.seconds);
   std::atomic<std::uint64_t> next = share.begin, kept = 0;
@@ -198,7 +198,7 @@ std::size_t block_size(const std::vector<Model>& models) {
 
 Particles accept(const std::vector<Model>& models, const Proposal& proposal, const Metric& metric,
                  double tolerance, const Share& share) {
-  Particles particles = run(
+  Particles particles = run_share(
       models, proposal, share, 1,
       [&](const Simulator& simulator, const Batch& batch, double* distances) {
         measure(metric, tolerance, simulator, batch, distances);
@@ -209,7 +209,7 @@ Particles accept(const std::vector<Model>& models, const Proposal& proposal, con
 }
 
 Particles tabulate(const std::vector<Model>& models, const Proposal& proposal, const Share& share) {
-  return run(
+  return run_share(
       models, proposal, share, models.front().simulator->outputs,
       [](const Simulator& simulator, const Batch& batch, double* out) {
         simulator.simulate_finite(batch, out);

@@ -56,13 +56,13 @@ std::shared_ptr<Design> make_design(std::vector<Wound> wounds, const Indices& sn
   for (auto rest = view(sightings); !rest.empty(); rest = rest.subspan(3)) {
     const std::size_t snapshot = rest[0], row = rest[1], cell = rest[2];
     require(snapshot < gaps.size() && row < rows && cell < cells, "a sighting is out of range");
-    auto& tallies = design.snapshots[snapshot].tallies;
-    if (tallies.empty() || tallies.back().row != row) {
-      tallies.push_back({row, 0, {}});
-      if (!tracked) tallies.back().cells = design.snapshots[snapshot].moving;
+    auto& groups = design.snapshots[snapshot].groups;
+    if (groups.empty() || groups.back().row != row) {
+      groups.push_back({row, 0, {}});
+      if (!tracked) groups.back().cells = design.snapshots[snapshot].moving;
     }
-    if (tracked) tallies.back().cells.push_back(rest[2]);
-    ++tallies.back().shown;
+    if (tracked) groups.back().cells.push_back(rest[2]);
+    ++groups.back().shown;
   }
   return std::make_shared<Design>(std::move(design));
 }

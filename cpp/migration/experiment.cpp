@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "migration/bundle.hpp"
+#include "migration/summary.hpp"
 #include "parallel/threads.hpp"
 
 namespace cytobayes::migration {
@@ -20,42 +21,11 @@ std::size_t batch_for(const Design& design) {
   return std::clamp<std::size_t>((std::size_t{1} << 22) / work, 1, 32) * 16;
 }
 
-// Eq. 3, summed up to each edge: adds to `counts` the number of values below it. In each lane,
-// `shown` of them are not NaN.
-void count_below(std::span<const float> edges, std::span<const Floats> values, std::size_t shown,
-                 Floats* counts) {
-  constexpr std::size_t abreast = 4;
-  std::size_t first = 0;
-  for (bool all_below = false; first < edges.size() && !all_below; first += abreast) {
-    const std::size_t last = std::min(abreast, edges.size() - first) - 1;
-    Floats edge[abreast];
-    Ints below[abreast];
-#pragma GCC unroll 4
-    for (std::size_t k = 0; k < abreast; ++k) {
-      edge[k] = simd::broadcast(edges[first + std::min(k, last)]);
-      below[k] = Ints{};
-    }
-    for (const Floats value : values) {
-#pragma GCC unroll 4
-      for (std::size_t k = 0; k < abreast; ++k) {
-        below[k] = value < edge[k] ? below[k] + 1 : below[k];
-      }
-    }
-#pragma GCC unroll 4
-    for (std::size_t k = 0; k < abreast; ++k) {
-      if (k <= last) counts[first + k] += simd::to_floats(below[k]);
-    }
-    all_below = !simd::lane_bits(below[abreast - 1] != static_cast<std::int32_t>(shown));
-  }
-  for (; first < edges.size(); ++first) counts[first] += static_cast<float>(shown);
-}
-
 // Adds one row's term of eq. 5 to each lane's total. Inlined, it would sum through memory.
 [[gnu::noinline]] void add_gaps(std::span<const Floats> row, const double* observed,
                                 float* totals) {
-  Floats total = simd::load(totals);
-  for (const Floats share : row) total += simd::abs(share - static_cast<float>(*observed++));
-  simd::store(totals, total);
+  const auto gap = [&](std::size_t j) { return row[j] - static_cast<float>(observed[j]); };
+  simd::store(totals, add_cha_srihari(simd::load(totals), row.size(), gap));
 }
 
 class Experiment final : public abc::Simulator {
@@ -67,29 +37,29 @@ class Experiment final : public abc::Simulator {
         design_(std::move(design)),
         width_(outputs / design_->rows),
         sightings_(design_->rows) {
-    std::size_t tallies = 0;
+    std::size_t groups = 0;
     for (const auto& snapshot : design_->snapshots) {
-      for (const auto& tally : snapshot.tallies) {
-        sightings_[tally.row] += static_cast<float>(tally.shown);
-        largest_tally_ = std::max(largest_tally_, tally.cells.size());
-        ++tallies;
+      for (const auto& group : snapshot.groups) {
+        sightings_[group.row] += static_cast<float>(group.shown);
+        largest_group_ = std::max(largest_group_, group.cells.size());
+        ++groups;
       }
     }
-    pooled_ = tallies > design_->rows;
+    pooled_ = groups > design_->rows;
   }
 
   std::size_t least_batch() const override { return std::min<std::size_t>(batch, 96); }
 
   void simulate(const abc::Batch& batch, double* out) const override {
     const parallel::FastFloats fast;
-    std::vector<Floats> values(largest_tally_), summary(outputs);
+    std::vector<Floats> values(largest_group_), summary(outputs);
     for (std::size_t first = 0; first < batch.size(); first += lanes) {
       Bundle bundle = launch(batch, first);
       std::ranges::fill(summary, Floats{});
       for (const auto& snapshot : design_->snapshots) {
         bundle.advance(design_->wounds[snapshot.wound], snapshot.moving, snapshot.gap);
-        for (const auto& tally : snapshot.tallies) {
-          add(bundle, snapshot, tally, values.data(), &summary[tally.row * width_]);
+        for (const auto& group : snapshot.groups) {
+          add(bundle, snapshot, group, values.data(), &summary[group.row * width_]);
         }
       }
       for (std::size_t row = 0; row < design_->rows; ++row) normalise(row, &summary[row * width_]);
@@ -99,13 +69,13 @@ class Experiment final : public abc::Simulator {
     }
   }
 
-  // Eq. 5. It only grows with each snapshot, so a simulation stops once it passes the tolerance,
+  // The distance only grows with each snapshot, so a simulation stops once it passes the tolerance,
   // and the last one still running takes over its lane.
   void manhattan(const abc::Batch& batch, std::span<const double> observed, double tolerance,
                  double* distances) const override {
     if (pooled_) return Simulator::manhattan(batch, observed, tolerance, distances);
     const parallel::FastFloats fast;
-    std::vector<Floats> values(largest_tally_), row(width_);
+    std::vector<Floats> values(largest_group_), row(width_);
     std::vector<Bundle> bundles;
     for (std::size_t first = 0; first < batch.size(); first += lanes) {
       bundles.push_back(launch(batch, first));
@@ -117,11 +87,11 @@ class Experiment final : public abc::Simulator {
     for (const auto& snapshot : design_->snapshots) {
       for (std::size_t b = 0; b < simd::vectors_for(running.size()); ++b) {
         bundles[b].advance(design_->wounds[snapshot.wound], snapshot.moving, snapshot.gap);
-        for (const auto& tally : snapshot.tallies) {
+        for (const auto& group : snapshot.groups) {
           std::ranges::fill(row, Floats{});
-          add(bundles[b], snapshot, tally, values.data(), row.data());
-          normalise(tally.row, row.data());
-          add_gaps(row, &observed[tally.row * width_], &totals[b * lanes]);
+          add(bundles[b], snapshot, group, values.data(), row.data());
+          normalise(group.row, row.data());
+          add_gaps(row, &observed[group.row * width_], &totals[b * lanes]);
         }
       }
       for (std::size_t slot = running.size(); slot-- > 0;) {
@@ -159,13 +129,15 @@ class Experiment final : public abc::Simulator {
     return bundle;
   }
 
-  void add(Bundle& bundle, const Design::Snapshot& snapshot, const Design::Tally& tally,
+  void add(Bundle& bundle, const Design::Snapshot& snapshot, const Design::Group& group,
            Floats* scratch, Floats* row) const {
-    const std::span values(scratch, tally.cells.size());
-    bundle.distances(design_->wounds[snapshot.wound], tally.cells, design_->origins.data(),
+    const std::span values(scratch, group.cells.size());
+    bundle.distances(design_->wounds[snapshot.wound], group.cells, design_->origins.data(),
                      scratch);
-    if (tally.shown < values.size()) bundle.hide(values, tally.shown);
-    count_below(design_->edges, values, tally.shown, row);
+    if (group.shown < values.size()) bundle.hide(values, group.shown);
+    count_below<float, Floats>(
+        design_->edges, values, Ints{} + static_cast<std::int32_t>(group.shown),
+        [row](std::size_t j, Ints below) { row[j] += simd::to_floats(below); });
     if (!design_->moments) return;
     Floats sum{}, squares{};
     for (Floats value : values) {
@@ -177,10 +149,8 @@ class Experiment final : public abc::Simulator {
     row[width_ - 1] += squares;
   }
 
-  // Eq. 4.
   void normalise(std::size_t index, Floats* row) const {
-    const float sightings = sightings_[index];
-    for (Floats& statistic : std::span(row, width_)) statistic /= sightings;
+    to_shares(std::span(row, width_), sightings_[index]);
     if (!design_->moments) return;
     const Floats mean = row[width_ - 2];
     row[width_ - 1] = simd::sqrt(simd::max(simd::fma(-mean, mean, row[width_ - 1]), Floats{}));
@@ -190,7 +160,7 @@ class Experiment final : public abc::Simulator {
   std::shared_ptr<const Design> design_;
   std::size_t width_;             // of a row
   std::vector<float> sightings_;  // in each row
-  std::size_t largest_tally_ = 0;
+  std::size_t largest_group_ = 0;
   bool pooled_;  // a row gathers several snapshots
 };
 

@@ -12,7 +12,7 @@ namespace cytobayes::migration {
 
 struct Design {
   // Sightings that are binned together, into one row of the summary.
-  struct Tally {
+  struct Group {
     std::size_t row;
     std::size_t shown;  // of its cells; which ones differs from simulation to simulation
     std::vector<std::int32_t> cells;
@@ -22,7 +22,7 @@ struct Design {
     std::size_t wound;
     Gap gap;
     std::vector<std::int32_t> moving;  // during the gap
-    std::vector<Tally> tallies;
+    std::vector<Group> groups;
   };
 
   std::vector<Wound> wounds;        // one for each animal

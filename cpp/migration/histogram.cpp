@@ -3,9 +3,13 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <cstring>
 #include <limits>
+#include <type_traits>
+#include <utility>
 #include <vector>
 
+#include "migration/summary.hpp"
 #include "parallel/threads.hpp"
 
 namespace cytobayes::migration {
@@ -20,14 +24,9 @@ void for_rows(std::size_t rows, std::size_t row_size, int threads, Body body) {
   });
 }
 
-// A 32-bit count lets the compiler keep floats and counts in vectors of one length.
-template <class Real, class Predicate>
-std::uint32_t count(std::span<const Real> values, Predicate holds) {
-  std::uint32_t total = 0;
-  for (const Real value : values) total += holds(value);
-  return total;
-}
+constexpr std::size_t in_cache = 2048;  // values
 
+// Adds up to `in_cache` values to their bins' counts.
 template <class Real>
 void add_counts(std::span<const Real> values, std::span<const Real> edges, double* counts) {
   if (edges.size() > 128) {  // a search now beats a vectorised pass for each edge
@@ -36,13 +35,42 @@ void add_counts(std::span<const Real> values, std::span<const Real> edges, doubl
     }
     return;
   }
-  std::uint32_t before = 0;
-  for (const Real edge : edges) {
-    const std::uint32_t below = count(values, [edge](Real value) { return value < edge; });
-    *counts++ += below - before;
-    before = below;
+  using Reals = std::conditional_t<std::is_same_v<Real, float>, simd::Floats, simd::Doubles>;
+  using Counts = decltype(Reals{} < Reals{});
+  constexpr std::size_t width = sizeof(Reals) / sizeof(Real);
+
+  // The values are dealt out over the lanes, whose counts are added up afterwards.
+  Reals vectors[in_cache / width];
+  std::size_t used = 0;
+  Counts shown{};
+  const auto deal = [&](Reals vector, Counts fresh) {
+    vectors[used++] = vector = fresh ? vector : std::numeric_limits<Real>::quiet_NaN() - Reals{};
+    shown = vector == vector ? shown + 1 : shown;
+  };
+  Reals vector{};
+  for (std::size_t first = 0; first + width <= values.size(); first += width) {
+    std::memcpy(&vector, &values[first], sizeof vector);
+    deal(vector, ~Counts{});
   }
-  *counts += count(values, [](Real value) { return !std::isnan(value); }) - before;
+  if (const std::size_t rest = values.size() % width) {
+    Counts lane{};
+    for (std::size_t k = 0; k < width; ++k) lane[k] = static_cast<std::int32_t>(k);
+    if (used == 0) {
+      std::memcpy(&vector, values.data(), values.size_bytes());
+      deal(vector, lane < static_cast<std::int32_t>(rest));
+    } else {  // one load, which overlaps the last
+      std::memcpy(&vector, &values[values.size() - width], sizeof vector);
+      deal(vector, lane >= static_cast<std::int32_t>(width - rest));
+    }
+  }
+
+  std::int32_t before = 0;
+  const auto add = [&](std::size_t bin, Counts in_lanes) {
+    const std::int32_t below = simd::sum(simd::Ints(in_lanes));  // a 64-bit count's top half is 0
+    counts[bin] += below - std::exchange(before, below);
+  };
+  count_below<Real, Reals>(edges, {vectors, used}, shown, add);
+  add(edges.size(), shown);
 }
 
 }  // namespace
@@ -57,7 +85,6 @@ void histograms(const Real* values, std::size_t rows, std::size_t length,
       cuts[j] = std::nextafter(cuts[j], std::numeric_limits<Real>::infinity());
     }
   }
-  constexpr std::size_t in_cache = 2048;
   for_rows(rows, length, threads, [&](std::size_t row) {
     const std::span shares(out + row * (cuts.size() + 1), cuts.size() + 1);
     std::ranges::fill(shares, 0);
@@ -67,7 +94,7 @@ void histograms(const Real* values, std::size_t rows, std::size_t length,
     }
     double total = 0;
     for (const double counted : shares) total += counted;
-    for (double& share : shares) share /= std::max(total, 1.0);
+    to_shares(shares, std::max(total, 1.0));
   });
 }
 
@@ -82,12 +109,10 @@ void cha_srihari(const double* sets, std::size_t count, std::span<const double> 
     const double* set = sets + index * observed.size();
     double total = 0;
     for (std::size_t first = 0; first < observed.size(); first += bins) {
-      double carried = 0, work = 0;
-      for (std::size_t j = first; j < first + bins; ++j) {
-        carried += set[j] - observed[j];
-        work += std::abs(carried);
-      }
-      total += work;
+      double carried = 0;
+      total += add_cha_srihari(0.0, bins, [&](std::size_t j) {
+        return carried += set[first + j] - observed[first + j];
+      });
     }
     out[index] = total;
   });

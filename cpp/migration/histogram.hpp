@@ -1,4 +1,4 @@
-// Equations 3 to 5 on arrays that the caller already has.
+// Equations 3 to 5 (summary.hpp) on arrays that the caller already has.
 #pragma once
 
 #include <cstddef>

@@ -26,6 +26,7 @@
 namespace cytobayes::simd {
 
 using Floats = float __attribute__((vector_size(CYTOBAYES_VECTOR_BYTES)));
+using Doubles = double __attribute__((vector_size(CYTOBAYES_VECTOR_BYTES)));  // half as many lanes
 using Ints = std::int32_t __attribute__((vector_size(CYTOBAYES_VECTOR_BYTES)));  // also masks
 using Words = std::uint32_t __attribute__((vector_size(CYTOBAYES_VECTOR_BYTES)));
 
@@ -105,6 +106,16 @@ CYTOBAYES_INLINE Floats sqrt(Floats x) {
   for (std::size_t lane = 0; lane < lanes; ++lane) x[lane] = __builtin_sqrtf(x[lane]);
   return x;
 #endif
+}
+
+// Over the lanes. Whole numbers add up alike at any width.
+CYTOBAYES_INLINE std::int32_t sum(Ints x) {
+  using Four = std::int32_t __attribute__((vector_size(16)));
+  Four parts[lanes / 4], total{};
+  std::memcpy(parts, &x, sizeof x);
+  for (const Four part : parts) total += part;
+  total += Four{total[2], total[3], total[0], total[1]};
+  return total[0] + total[1];
 }
 
 // Bit i is set where lane i of the mask is.
