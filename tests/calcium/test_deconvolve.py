@@ -6,8 +6,8 @@ from scipy.ndimage import gaussian_filter1d
 from scipy.signal import lfilter
 
 from cytobayes import calcium
+from cytobayes.calcium.prepare.pieces import Pieces
 from cytobayes.calcium.prepare.scaling import Scaling
-from cytobayes.calcium.prepare.window import Pieces
 from reference.calcium_scenes import QUICK, SCENE, correlation
 
 

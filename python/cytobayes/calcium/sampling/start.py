@@ -18,9 +18,9 @@ _ROUNDS = 16
 _LEAN = {"gain": 1.0, "decay": 1.5, "rise": -0.5, "state_noise": 1.5}
 
 
-def first_state(problem: Window, rng: np.random.Generator) -> CalciumState:
+def first_state(window: Window, rng: np.random.Generator) -> CalciumState:
     """No spikes, rough labels, and parameters scattered within their priors."""
-    model = problem.model
+    model = window.model
     rows, frames = np.shape(model.traces)
     neurons, shape = rows // model.pieces, model.amplitude_shape
 
@@ -32,15 +32,15 @@ def first_state(problem: Window, rng: np.random.Generator) -> CalciumState:
     decay = np.exp(centres[TRAITS.index("decay")])
     centres += np.transpose(model.centre_priors)[1] * [_LEAN.get(trait, 0) for trait in TRAITS]
     traits = np.repeat(centres[:, None], neurons, axis=1)
-    raised = _tempering(model, problem.peaks)
+    raised = _tempering(model, window.peaks)
     traits[0], centres[0] = traits[0] + raised, centres[0] + raised.mean()
     state: dict[str, Any] = {
         "spikes": np.zeros((rows, frames), np.uint8),
         "traits": traits,
         "centres": centres,
         "spreads": spreads,
-        "amplitudes": rng.gamma(shape, 1 / shape, problem.atoms).clip(1e-3),
-        "weights": np.full(problem.atoms, 1 / problem.atoms),
+        "amplitudes": rng.gamma(shape, 1 / shape, window.atoms).clip(1e-3),
+        "weights": np.full(window.atoms, 1 / window.atoms),
     }
     if not model.most_ensembles:
         hits, misses = np.transpose(model.rate_priors)
