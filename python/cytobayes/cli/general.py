@@ -18,7 +18,7 @@ from cytobayes.cli.options import (
     add_run_options,
 )
 from cytobayes.cli.output import output_folder
-from cytobayes.cli.running import Job, report_of, run_jobs
+from cytobayes.cli.running import Analysis, report_of, run_analyses
 from cytobayes.migration.simulation import PAPER_ESTIMATE
 from cytobayes.report.folder import PAGE, SAVED_FIT, replacing_report
 
@@ -52,19 +52,19 @@ def demo(options: Options) -> None:
 
     truth = ", ".join(f"{name} = {value:g}" for name, value in PAPER_ESTIMATE.items())
     cells, scene = migration.simulate_experiment(seed=1), calcium.simulate(ensembles=4, seed=1)
-    first = Job(
+    first = Analysis(
         functools.partial(migration.fit, cells, field_range=300),
         report_files.MIGRATION_FIT,
         options.out / "migration",
         f"SIMULATED cells near a wound, from the inward model with {truth}.",
     )
-    second = Job(
+    second = Analysis(
         functools.partial(calcium.fit, scene.traces, scene.locations, rate_hz=scene.rate_hz),
         report_files.CALCIUM_FIT,
         options.out / "calcium",
         "SIMULATED calcium traces of neurons in 4 ensembles.",
     )
-    run_jobs(options, [first, second])
+    run_analyses(options, [first, second])
 
 
 def info(options: Options) -> None:

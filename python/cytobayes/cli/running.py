@@ -19,7 +19,7 @@ from cytobayes.report.folder import PAGE, SAVED_FIT, replacing_report
 
 
 @dataclass(frozen=True)
-class Job:
+class Analysis:
     compute: Callable[..., Any]  # takes seed, threads, executor, checkpoint and progress
     report_files: Sequence[str]
     out: Path
@@ -33,23 +33,23 @@ class Job:
 def run_and_report(
     options: Options, compute: Callable[..., Any], report_files: Sequence[str]
 ) -> None:
-    run_jobs(options, [Job(compute, report_files, options.out)])
+    run_analyses(options, [Analysis(compute, report_files, options.out)])
 
 
-def run_jobs(options: Options, jobs: Sequence[Job]) -> None:
+def run_analyses(options: Options, analyses: Sequence[Analysis]) -> None:
     """Every checkpoint stays until the last report is whole, so the same command can finish."""
     with cluster(options) as executor, ExitStack() as folders:
-        for job in jobs:
-            folders.enter_context(fit_folder(options, job.out, job.report_files))
+        for analysis in analyses:
+            folders.enter_context(fit_folder(options, analysis.out, analysis.report_files))
         try:
-            for job in jobs:
-                _report(job, _fit(options, job, executor))
+            for analysis in analyses:
+                _report(analysis, _fit(options, analysis, executor))
         except KeyboardInterrupt as stop:
-            if any(job.checkpoint.exists() for job in jobs):
+            if any(analysis.checkpoint.exists() for analysis in analyses):
                 stop.add_note("the same command resumes")
             raise
-        for job in jobs:
-            job.checkpoint.unlink(missing_ok=True)
+        for analysis in analyses:
+            analysis.checkpoint.unlink(missing_ok=True)
 
 
 def report_of(result: Any, simulated: str) -> Report:
@@ -60,15 +60,15 @@ def report_of(result: Any, simulated: str) -> Report:
     return replace(report, title=title, methods=methods)
 
 
-def _fit(options: Options, job: Job, executor: Executor | None) -> Any:
-    if job.simulated:
-        say(f"\n{job.simulated}\n")
+def _fit(options: Options, analysis: Analysis, executor: Executor | None) -> Any:
+    if analysis.simulated:
+        say(f"\n{analysis.simulated}\n")
     run = functools.partial(
-        job.compute,
+        analysis.compute,
         seed=options.seed,
         threads=options.threads,
         executor=executor,
-        checkpoint=job.checkpoint,
+        checkpoint=analysis.checkpoint,
         progress=options.progress,
     )
     try:
@@ -76,17 +76,17 @@ def _fit(options: Options, job: Job, executor: Executor | None) -> Any:
     except OtherRunError as other:
         if not options.overwrite:
             raise ValueError(f"{other}, or add --overwrite") from None
-        job.checkpoint.unlink()
+        analysis.checkpoint.unlink()
         return run()
 
 
-def _report(job: Job, result: Any) -> None:
+def _report(analysis: Analysis, result: Any) -> None:
     try:
         say(f"{result}\n")
-        with replacing_report(job.out) as drafts:
-            storage.save(drafts / SAVED_FIT, result, job.simulated)
-            report_of(result, job.simulated).draft(drafts)
+        with replacing_report(analysis.out) as drafts:
+            storage.save(drafts / SAVED_FIT, result, analysis.simulated)
+            report_of(result, analysis.simulated).draft(drafts)
     except Exception as failure:
-        failure.add_note(f"the fit is kept in {job.checkpoint}, and the same command resumes")
+        failure.add_note(f"the fit is kept in {analysis.checkpoint}, and the same command resumes")
         raise
-    say(f"Wrote {job.out / PAGE}")
+    say(f"Wrote {analysis.out / PAGE}")
