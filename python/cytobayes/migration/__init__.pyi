@@ -15,6 +15,7 @@ from .studies.calibration import Calibration as Calibration
 from .studies.calibration import calibrate as calibrate
 from .studies.comparison import Comparison as Comparison
 from .studies.comparison import compare as compare
+from .wounds import Direction as Direction
 from .wounds import Line as Line
 from .wounds import Outline as Outline
 from .wounds import Point as Point

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from cytobayes._runtime.arguments import Floats, Integers, real_array
 from cytobayes._runtime.results import Block, Result
 from cytobayes.kernels.migration import LARGEST
-from cytobayes.migration.wounds import Outline, Wound, as_wound, describe
+from cytobayes.migration.wounds import Direction, Outline, Wound, as_wound, describe
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -22,7 +22,8 @@ class Observations(Result):
 
     Entries may come in any order. A distance of NaN, which may mark an empty snapshot, is no
     sighting. Where there are tracks, sightings without one are left out, and counted in `left_out`.
-    `wound` tells what the distances are to; without it, they are to a straight line.
+    `wound` tells what the distances are to; without it, they are to a straight line. Where there
+    is no wound, `distances` is None and `positions` are given; the distances are then NaN.
     """
 
     times: Floats
@@ -35,7 +36,7 @@ class Observations(Result):
     def __init__(
         self,
         times: ArrayLike,
-        distances: ArrayLike,
+        distances: ArrayLike | None,
         tracks: ArrayLike | None = None,
         *,
         wound: Any = None,
@@ -46,16 +47,21 @@ class Observations(Result):
         if isinstance(wound, Outline) and positions is None:
             raise ValueError("a wound's outline needs positions: use Observations.from_positions")
         least = -LARGEST if isinstance(wound, Outline) else 0
-        away = real_array("distances", distances, ndim=1, least=least, most=LARGEST, missing=True)
+        where = None if positions is None else _positions(positions, wound, distances is not None)
+        if distances is None and where is not None and wound is None:
+            away, seen = np.full(len(where), np.nan), ~np.isnan(where).any(axis=1)
+        else:
+            away = real_array(
+                "distances", distances, ndim=1, least=least, most=LARGEST, missing=True
+            )
+            seen = ~np.isnan(away)
         # Rounding joins times that differ only by how they were computed.
         when = real_array("times", times, ndim=1, least=-LARGEST, most=LARGEST).round(9)
         ids, tracked = (None, None) if tracks is None else _track_ids(tracks)
-        where = None if positions is None else _positions(positions, wound)
-        for name, column in (("distances", away), ("tracks", ids), ("positions", where)):
+        for name, column in (("positions", where), ("distances", away), ("tracks", ids)):
             if column is not None and len(column) != when.size:
                 raise ValueError(f"{name} has {len(column)} entries but times has {when.size}")
 
-        seen = ~np.isnan(away)
         if tracked is not None and (seen & tracked).any():
             left_out += int((seen & ~tracked).sum())
             seen &= tracked
@@ -72,10 +78,17 @@ class Observations(Result):
     def from_positions(
         cls, times: ArrayLike, positions: ArrayLike, wound: Any, tracks: ArrayLike | None = None
     ) -> Self:
-        """From each sighting's (x, y) or (x, y, z), in µm."""
+        """From each sighting's x, (x, y) or (x, y, z), in µm. `wound` is None if there is none."""
+        if wound is None:
+            return cls(times, None, tracks, positions=positions)
         shape = as_wound(wound)
-        where = _positions(positions, shape)
+        where = _positions(positions, shape, True)
         return cls(times, shape.distances(where), tracks, wound=shape, positions=where)
+
+    @property
+    def has_wound(self) -> bool:
+        """Whether there is a wound, or a known direction, for cells to move towards."""
+        return not np.isnan(self.distances[0])
 
     def snapshots(self) -> tuple[Floats, Integers, Integers]:
         """The distinct times, the snapshot of each sighting, and the cells in each snapshot."""
@@ -90,7 +103,9 @@ class Observations(Result):
     def to_pandas(self) -> "pd.DataFrame":
         import pandas as pd
 
-        columns: dict[str, Any] = {"time_min": self.times, "distance_um": self.distances}
+        columns: dict[str, Any] = {"time_min": self.times}
+        if self.has_wound:
+            columns["distance_um"] = self.distances
         if self.positions is not None:
             columns |= zip(("x_um", "y_um", "z_um"), self.positions.T, strict=False)
         return pd.DataFrame(columns if self.tracks is None else columns | {"track_id": self.tracks})
@@ -104,7 +119,10 @@ class Observations(Result):
             text += f", in {self.track_starts()[0].size} tracks"
         if self.left_out:
             text += f" ({self.left_out} sightings with no track of their own are left out)"
-        return f"{text}; the wound is {describe(self.wound)}"
+        if isinstance(self.wound, Direction):
+            return f"{text}; drift is measured along {describe(self.wound)}"
+        place = f"the wound is {describe(self.wound)}" if self.has_wound else "there is no wound"
+        return f"{text}; {place}"
 
     def _summary(self) -> list[Block]:
         return [f"{self.describe()}."]
@@ -135,8 +153,16 @@ def as_animals(name: str, given: Observations | Sequence[Observations]) -> tuple
     return animals
 
 
-def _positions(positions: ArrayLike, wound: Wound | None) -> Floats:
-    where = real_array("positions", positions, ndim=2, least=-LARGEST, most=LARGEST, missing=True)
+def _positions(positions: ArrayLike, wound: Wound | None, has_wound: bool) -> Floats:
+    """The axes that the wound has or, with no wound, all of them."""
+    where = real_array(
+        "positions", positions, ndim=(1, 2), least=-LARGEST, most=LARGEST, missing=True
+    )
+    where = where[:, None] if where.ndim == 1 else where
+    if not has_wound and not 1 <= where.shape[1] <= 3:
+        raise ValueError(f"positions has {where.shape[1]} columns, but must have 1, 2 or 3")
+    if not has_wound:
+        return where
     axes = 2 if wound is None else wound.axes
     if not axes <= where.shape[1] <= 3:
         raise ValueError(f"positions has {where.shape[1]} columns, but the wound has {axes} axes")

@@ -119,7 +119,29 @@ class Outline:
         return nearest, np.where(inside, -1.0, 1.0)
 
 
-Wound: TypeAlias = Line | Point | Outline
+@dataclass(frozen=True, eq=False)
+class Direction:
+    """A known direction in 1, 2 or 3 axes, as in a chemotaxis chamber. It stands for a far wound."""
+
+    vector: Floats
+
+    def __post_init__(self) -> None:
+        vector = real_array("direction", self.vector, ndim=(0, 1), least=-LARGEST, most=LARGEST)
+        if not 1 <= vector.size <= 3 or np.linalg.norm(vector) < 1e-9:
+            raise ValueError(f"direction must be 1 to 3 numbers, not all 0, not {vector.tolist()}")
+        object.__setattr__(self, "vector", vector.ravel() / np.linalg.norm(vector))
+
+    @property
+    def axes(self) -> int:
+        return self.vector.size
+
+    def distances(self, positions: Floats) -> Floats:
+        """How far each lies behind the foremost."""
+        along = positions @ self.vector
+        return np.asarray(np.fmax.reduce(along, initial=-np.inf) - along)
+
+
+Wound: TypeAlias = Line | Point | Outline | Direction
 
 
 def as_wound(given: Any) -> Wound:
@@ -139,6 +161,8 @@ def in_core(wound: Wound | None, reflecting: bool = False) -> "_core.migration.W
 
 
 def describe(wound: Wound | None) -> str:
+    if isinstance(wound, Direction):
+        return f"the direction ({', '.join(f'{value:.3g}' for value in wound.vector)})"
     if isinstance(wound, Point):
         return f"a point at ({', '.join(f'{value:.4g}' for value in wound.centre)}) µm"
     if isinstance(wound, Outline):
