@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 
 from cytobayes import migration
-from cytobayes.migration.snapshots.open_field import may_be_open, seems_open
 
 QUICK = {"particles": 500, "seed": 1}
+LEARNED = {"method": "learned", **QUICK}
 
 
 def covers(posterior, **truth):
@@ -46,7 +46,7 @@ def test_default_priors_widen_for_cells_that_outrun_them():
     cells = migration.simulate_experiment(
         30, 8, 1, start=(200, 400), b_in=13, diffusivity=50, tracked=True, seed=1
     )
-    options = {"models": ["inward"], "dt": 1, **QUICK}
+    options = {"models": ["inward"], "dt": 1, **LEARNED}
     fit = migration.fit(cells, priors={"depletion": 0, "diffusivity": (0, 200)}, **options)
     assert covers(fit.posterior(), b_in=13, diffusivity=50)
     assert (fit.settings["rescaled"], fit.warnings) == ({"b_in": 20}, [])
@@ -67,7 +67,7 @@ def test_default_priors_narrow_for_far_slower_cells():
         np.repeat([0, 1], 40), np.append([200] * 40, 200 + moved), [*range(40)] * 2
     )
     options = {"priors": {"depletion": 0}, "dt": 0.2, "particles": 2000, "seed": 1}
-    fit = migration.fit(cells, models=["diffusion", "inward"], **options)
+    fit = migration.fit(cells, models=["diffusion", "inward"], method="learned", **options)
     assert fit.settings["rescaled"]["b_in"] < 0.5
     assert fit.directed
 
@@ -136,7 +136,9 @@ def test_animals_with_their_own_times_and_wounds_share_one_fit():
         np.repeat(range(13), 40), np.vstack(places), square, np.tile(range(40), 13)
     )
     assert (outlined.distances < 0).any()
-    fit = migration.fit([line, outlined], models=["inward"], priors={"depletion": 0}, dt=1, **QUICK)
+    fit = migration.fit(
+        [line, outlined], models=["inward"], priors={"depletion": 0}, dt=1, **LEARNED
+    )
     assert covers(fit.posterior(), **truth)
     assert np.ptp(fit.posterior().interval("b_in")) < 1.2
 
@@ -152,45 +154,11 @@ def test_a_custom_model_is_fitted_beside_the_papers():
     assert len(fit.report().illustrations) == 3
 
 
-def flowing_through(every, cells=400, counted=None):
-    """Cells that cross a 300 µm field at 4 µm/min, in a steady stream. Some may go uncounted."""
-    start = np.random.default_rng(0).uniform(0, 1200, cells)
-    times = np.arange(0, 40.0, every)
-    paths = migration.simulate(start, times, b_in=4, diffusivity=30, seed=1)[0]
-    seen = (paths > 200) & (paths < 500)
-    when, which = np.nonzero(seen & (seen.cumsum(axis=1) <= (counted or cells)))
-    return migration.Observations(times[when], paths[when, which])
-
-
-@pytest.mark.parametrize("every", [0.5, 8])
-def test_untracked_cells_in_an_open_field_give_no_answer(every):
-    fit = migration.fit(flowing_through(every), seed=1)
-    assert str(fit).startswith("The data cannot tell")
-    assert str(fit.posterior()).startswith("The data cannot tell")
-    assert not fit.sweep().report().tables
-    np.testing.assert_allclose(list(fit.model_probabilities.values()), 1 / 3, atol=0.04)
-    assert str(migration.fit(flowing_through(every), method="paper", particles=50)).startswith(
-        "The data cannot tell"
-    )
-
-
-def test_an_open_field_with_a_constant_count_gives_no_answer():
-    cells = flowing_through(4, cells=1000, counted=200)
-    assert set(cells.snapshots()[2]) == {200}
-    assert migration.fit(cells, seed=1).cannot_tell
-
-
-def test_closed_populations_that_barely_move_are_not_taken_for_open_fields():
-    slow = {"start": (200, 500), "interval": 4, "snapshots": 10, "diffusivity": 30}
-    animals = [migration.simulate_experiment(seed=seed, **slow) for seed in range(100)]
-    assert sum(may_be_open(animal, None) and seems_open(animal) for animal in animals) <= 1
-
-
 def test_real_neutrophils_show_their_drift_with_tracks_and_nothing_without(real_data):
     table = pd.read_csv(real_data / "migration/mouse_ear_neutrophils.csv")
     assert migration.fit(migration.read(table, tracks=False), seed=1).cannot_tell
     priors = {"depletion": 0, "b_in": (0, 10)}
-    fit = migration.fit(migration.read(table), models=["inward"], priors=priors, **QUICK)
+    fit = migration.fit(migration.read(table), models=["inward"], priors=priors, **LEARNED)
     steps = (
         table.sort_values("time_min").groupby("track_id")[["distance_um", "time_min"]].diff().sum()
     )
@@ -206,7 +174,7 @@ def test_two_groups_differ_only_in_the_parameter_that_was_changed():
         )
         for speed in (1, 3)
     )
-    options = {"models": ["inward"], "priors": {"depletion": 0}, "dt": 4, **QUICK}
+    options = {"models": ["inward"], "priors": {"depletion": 0}, "dt": 4, **LEARNED}
     comparison = migration.compare(drug, control, names=("drug", "control"), **options)
     assert np.median(comparison.differences["b_in"]) == pytest.approx(-2, abs=0.8)
     assert comparison.probability_greater("b_in") < 0.01

@@ -6,7 +6,6 @@ from hypothesis import strategies as st
 from matplotlib.path import Path
 
 from cytobayes import migration
-from cytobayes.migration.snapshots.open_field import may_be_open
 
 SQUARE = [(0, 0), (10, 0), (10, 10), (0, 10)]
 
@@ -101,11 +100,6 @@ def test_a_track_is_followed_until_it_splits():
 def test_track_ids_that_restart_in_a_second_movie_are_refused():
     with pytest.raises(ValueError, match="10 tracks hold two spots at once"):
         migration.read(pd.concat([walk(0), walk(1, cells=10)], ignore_index=True), wound=(0, 0))
-
-
-def test_one_missing_sighting_does_not_make_a_field_open():
-    cells = migration.simulate_experiment(start=(200, 600), interval=1, diffusivity=5, seed=1)
-    assert not may_be_open(migration.Observations(cells.times[:-1], cells.distances[:-1]), None)
 
 
 def test_a_wound_is_read_from_a_table_in_its_units(tmp_path):

@@ -14,7 +14,7 @@ from cytobayes.migration.models import PAPER_MODELS, UNITS, AnyModel, Model
 from cytobayes.migration.observations import Observations
 from cytobayes.migration.snapshots.animals import measured
 from cytobayes.migration.snapshots.plan import Plan, checked_prior
-from cytobayes.migration.wounds import Line
+from cytobayes.migration.wounds import Direction, Line
 from cytobayes.stats.priors import Prior, log_uniform
 
 DEFAULT_BINS, MOST_BINS, MOST_CELLS = 16, 200, 1_000_000
@@ -27,6 +27,11 @@ def make_plan(animals: tuple[Observations, ...], options: Mapping[str, Any]) -> 
         raise ValueError("cells must have tracks in every animal, or in none")
     if not isinstance(method, str) or method not in ("learned", "paper"):
         raise ValueError(f"method is {method!r}, but must be 'learned' or 'paper'")
+    if any(not a.has_wound or isinstance(a.wound, Direction) for a in animals):
+        raise ValueError(
+            f"method={method!r} needs distances to a wound. Cells with no wound, or with a known "
+            "direction, need track ids and method='likelihood'"
+        )
     if method == "learned" and tolerances is not None:
         raise ValueError("tolerances are Cha-Srihari distances, so they need method='paper'")
     candidates = _models(options["models"])

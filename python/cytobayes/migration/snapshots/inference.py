@@ -10,18 +10,24 @@ from cytobayes._runtime.running import Run
 from cytobayes.abc.models import Problem
 from cytobayes.abc.smc.inference import conclude, sample
 from cytobayes.abc.smc.sampler import Sampler
-from cytobayes.migration.results import Fit, PredictiveCheck
-from cytobayes.migration.snapshots.open_field import may_be_open, seems_open
+from cytobayes.migration.observations import Observations
+from cytobayes.migration.results import Fit
+from cytobayes.migration.snapshots.open_field import count_is_steady
 from cytobayes.migration.snapshots.plan import Plan
-from cytobayes.migration.snapshots.predictive import POOR_FIT, predictive_check
+from cytobayes.migration.snapshots.predictive import predictive_check
 from cytobayes.migration.snapshots.rescaling import narrowing, widening
-from cytobayes.migration.snapshots.verdicts import judged
+from cytobayes.migration.snapshots.verdicts import judged, within_view
 
 MOST_RESCALINGS = 5
 
 
 def fit_groups(plans: Sequence[Plan], run: Run) -> list[Fit]:
     """A fit of each plan, under the same priors, with the default ones scaled to suit them all."""
+    fits = zip(_fit_rescaling(plans, run), plans, strict=True)
+    return [within_view(fit, maybe_open=bool(_maybe_open(plan))) for fit, plan in fits]
+
+
+def _fit_rescaling(plans: Sequence[Plan], run: Run) -> list[Fit]:
     for _ in range(MOST_RESCALINGS):
         fits = [_fit_once(plan, run) for plan in plans]
         factors = widening(plans[0], fits) or narrowing(plans[0], fits)
@@ -44,23 +50,17 @@ def _fit_once(plan: Plan, run: Run) -> Fit:
     learned = plan.method == "learned"
     pooled = plan.design(pooled=True)
     design = pooled if learned else plan.design(pooled=False)
-    doubtful = [
-        a for a, total in zip(plan.animals, plan.total_cells, strict=True) if may_be_open(a, total)
-    ]
-    open_field = any(map(seems_open, doubtful))
+    open_field = not all(map(count_is_steady, _maybe_open(plan)))
+    blind = learned and open_field
+    found = infer(plan, plan.problem(design), design.observed, run, blind)
+    if blind:
+        note = "The data cannot tell, so this is only the prior."
+        posteriors = {name: replace(p, note=note) for name, p in found.posteriors.items()}
+        found = replace(found, posteriors=posteriors)
+    return judged(found, plan.animals, predictive_check(found, plan, pooled, run), open_field)
 
-    def attempt(blind: bool) -> tuple[abc.Fit, PredictiveCheck]:
-        found = infer(plan, plan.problem(design), design.observed, run, blind)
-        if blind:
-            note = "The data cannot tell, so this is only the prior."
-            posteriors = {name: replace(p, note=note) for name, p in found.posteriors.items()}
-            found = replace(found, posteriors=posteriors)
-        return found, predictive_check(found, plan, pooled, run)
 
-    found, check = attempt(blind=learned and open_field)
-    if doubtful and not open_field and check.p_value < POOR_FIT:
-        # No closed population explains the data, unless its priors are at fault.
-        open_field = not widening(plan, [found])
-        if learned and open_field:
-            found, check = attempt(blind=True)
-    return judged(found, plan.animals, check, open_field)
+def _maybe_open(plan: Plan) -> list[Observations]:
+    """The untracked animals whose field the user has not called closed."""
+    totals = zip(plan.animals, plan.total_cells, strict=True)
+    return [animal for animal, total in totals if animal.tracks is None and total is None]

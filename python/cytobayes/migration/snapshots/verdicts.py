@@ -1,8 +1,10 @@
 """What an ABC fit of cells says in plain words, and the reasons to doubt it."""
 
 import math
+from dataclasses import replace
 
 from cytobayes import abc
+from cytobayes.migration.exits import edge_could_explain
 from cytobayes.migration.observations import Observations
 from cytobayes.migration.results import Fit, PredictiveCheck
 from cytobayes.migration.snapshots.predictive import POOR_FIT
@@ -15,6 +17,16 @@ _MEANINGS = {
     "full": "towards the wound while their receptors last, with a drift away from it too",
 }
 _FEW_PARTICLES, _NEGLIGIBLE_ODDS = 100, 0.1
+_MAY_STREAM = (
+    "These snapshots show no drift, but cannot rule one out: cells that stream through the field, "
+    "and are replaced as they leave, would look the same. The figures assume that none enter or "
+    "leave. Give track ids or, if you know that the field is closed, total_cells."
+)
+_EDGE = (
+    "The edge of the field could cause this drift. Some tracks begin late or end early, and the "
+    "steps that take cells out of view are never seen, so the rest lean towards the wound. This "
+    'method does not allow for that: use method="likelihood".'
+)
 
 
 def judged(
@@ -32,6 +44,18 @@ def judged(
         warnings=[*doubts, *fit.sampling.warnings()],
         cannot_tell=cannot_tell,
     )
+
+
+def within_view(fit: Fit, maybe_open: bool) -> Fit:
+    """The fit without any verdict that cells which enter or leave the field could cause."""
+    doubts = []
+    if fit.directed is False and maybe_open:
+        doubts = [_MAY_STREAM]
+    elif fit.directed and edge_could_explain(fit.animals):
+        doubts = [_EDGE]
+    directed = None if doubts else fit.directed
+    answer = _answer(fit, directed, maybe_open)
+    return replace(fit, directed=directed, answer=answer, warnings=[*doubts, *fit.warnings])
 
 
 def _directed(fit: abc.Fit) -> bool | None:
@@ -53,9 +77,11 @@ def _drift_odds(fit: abc.Fit) -> tuple[float, float]:
     return sum(least.values()) / random[1], sum(most.values()) / (random[0] or 1e-300)
 
 
-def _answer(fit: abc.Fit, directed: bool | None) -> str:
+def _answer(fit: abc.Fit, directed: bool | None, maybe_open: bool = False) -> str:
     probabilities, best = fit.model_probabilities, fit.best_model
     meaning = _MEANINGS.get(best, f"as in the {best} model")
+    if maybe_open and best == "diffusion":
+        meaning = "with no drift that snapshots can show"
     if len(probabilities) == 1:
         return f"Only the {best} model was fitted, in which cells move {meaning}."
     runner_up = max((name for name in probabilities if name != best), key=probabilities.__getitem__)
@@ -109,6 +135,6 @@ def _open_field_warning(cannot_tell: bool) -> str:
     )
     return (
         "The data cannot tell whether these cells move with direction. They have no tracks, "
-        "and they may well enter and leave the field, which can hide a drift or invent one, "
-        f"{outcome}. Give track ids or, if cells only hide from view, total_cells."
+        "and their count is not steady. Cells that enter and leave the field can hide a drift or "
+        f"invent one, {outcome}. Give track ids or, if cells only hide from view, total_cells."
     )
