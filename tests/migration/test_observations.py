@@ -66,16 +66,72 @@ def test_bad_observations_are_explained(arguments, message):
         migration.Observations(*arguments)
 
 
-def test_reading_positions_asks_for_the_wound():
-    with pytest.raises(ValueError, match="give wound"):
-        migration.read(walk())
+@pytest.mark.parametrize("axes", [1, 2, 3])
+def test_tracks_are_read_without_a_wound(axes):
+    table = walk().assign(z_um=walk(1).x_um).drop(columns=["x_um", "y_um", "z_um"][axes:])
+    cells = migration.read(table)
+    assert (cells.has_wound, cells.positions.shape) == (False, (len(table), axes))
 
 
-def test_distances_that_were_measured_from_a_point_are_recognised():
+def test_a_known_direction_is_read_in_place_of_a_wound():
+    cells = migration.read(walk(), direction=(2, 0))
+    assert cells.wound.vector.tolist() == [1, 0]
+    np.testing.assert_allclose(cells.distances, walk().x_um.max() - cells.positions[:, 0])
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"tracks": False}, "without track ids.*give wound"),
+        ({"tracks": False, "direction": (1, 0)}, "direction needs track ids"),
+        ({"wound": (0, 0), "direction": (1, 0)}, "not both"),
+        ({"direction": (0, 0, 1)}, "in 3 axes, but there are 2"),
+        ({"direction": (0, 0)}, "not all 0"),
+    ],
+)
+def test_reading_says_what_positions_lack(options, message):
+    with pytest.raises(ValueError, match=message):
+        migration.read(walk(), **options)
+
+
+@pytest.mark.parametrize(
+    "wound",
+    [
+        migration.Point((30, 45)),
+        migration.Point((3000, 45)),
+        migration.Point((30, 45, 10)),
+        migration.Line([(0, -400), (400, 0)]),
+        migration.Line([(0, 90), (100, 20)]),  # with cells on both sides
+        migration.Line([(0, 0, 80), (100, 0, 10), (0, 100, 50)]),
+    ],
+)
+def test_tracks_keep_their_positions_if_the_distances_show_the_wound(wound):
+    table = walk().assign(z_um=walk(1).x_um)
+    places = table[["x_um", "y_um", "z_um"]].to_numpy()[:, : wound.axes]
+    cells = migration.read(table.assign(distance_um=wound.distances(places).round(2)))
+    assert (type(cells.wound), cells.wound.axes) == (type(wound), wound.axes)
+    measured = cells.wound.distances(cells.positions)
+    assert measured == pytest.approx(cells.distances, rel=1e-4, abs=0.05)
+
+
+def test_distances_to_an_unknown_shape_are_kept_without_positions():
     table = walk()
+    cells = migration.read(table.assign(distance_um=abs(table.x_um * table.y_um) / 50))
+    assert (cells.has_wound, cells.wound, cells.positions) == (True, None, None)
+
+
+def test_snapshots_measured_from_a_point_are_recognised():
+    table = walk().drop(columns="track")
     radial = migration.read(table.assign(distance_um=np.hypot(table.x_um - 30, table.y_um - 45)))
     np.testing.assert_allclose(radial.wound.centre, [30, 45])
-    assert migration.read(table.assign(distance_um=table.x_um + 100)).wound is None
+
+
+def test_real_recordings_show_their_wounds(real_data):
+    laser = migration.read(real_data / "migration/zebrafish_laser_wound.csv")
+    np.testing.assert_allclose(laser.wound.centre, [82.7, 84.1], atol=0.1)
+    mouse = migration.read(real_data / "migration/mouse_ear_neutrophils.csv")
+    np.testing.assert_allclose(mouse.wound.points @ [1, -1], 400, atol=0.1)
+    assert laser.positions.shape[1] == mouse.positions.shape[1] == 2
 
 
 def test_a_column_of_distances_travelled_is_not_taken_for_distances_to_the_wound():
@@ -88,18 +144,6 @@ def test_a_column_of_distances_travelled_is_not_taken_for_distances_to_the_wound
 def test_an_animal_column_gives_one_set_of_observations_each():
     table = pd.concat([walk(0).assign(animal="a"), walk(1, cells=5).assign(animal="b")])
     assert [a.snapshots()[2][0] for a in migration.read(table, wound=(0, 0))] == [12, 5]
-
-
-def test_a_track_is_followed_until_it_splits():
-    table = walk(cells=4)
-    daughter = table[(table.track == 0) & (table.time_min >= 6)].assign(x_um=1.0)
-    cells = migration.read(pd.concat([table, daughter], ignore_index=True), wound=(0, 0))
-    assert (cells.times[cells.tracks == 0].max(), cells.left_out) == (5, 6)
-
-
-def test_track_ids_that_restart_in_a_second_movie_are_refused():
-    with pytest.raises(ValueError, match="10 tracks hold two spots at once"):
-        migration.read(pd.concat([walk(0), walk(1, cells=10)], ignore_index=True), wound=(0, 0))
 
 
 def test_a_wound_is_read_from_a_table_in_its_units(tmp_path):

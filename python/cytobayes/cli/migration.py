@@ -124,6 +124,8 @@ def calibrate(options: Options) -> None:
         if planned := _design(options):
             raise ValueError(f"--{next(iter(planned))} is for a planned design, so give no files")
         (cells,) = _read(options, options.files)
+    elif options.direction is not None:
+        raise ValueError("--direction is for files of tracks, so give some")
     else:  # one fixed stand-in, so that the same command resumes
         cells = [
             migration.simulate_experiment(**_design(options), wound=_wounds(options, 1)[0], seed=0)
@@ -166,6 +168,12 @@ def _add_fit_options(parser: Parser) -> None:
         metavar="POINTS",
         help="in µm: a point 'x,y', a line 'x,y x,y', an outline of more points, or a file of "
         "them; once for all files, or once for each. With a minus first, write --wound=-1,2",
+    )
+    add(
+        "--direction",
+        metavar="X,Y[,Z]",
+        help="in place of a wound, the known direction of a cue, such as 1,0 for along x. "
+        "With a minus first, write --direction=-1,0",
     )
     add("--frame-interval", type=float, metavar="MIN", help="where time is only a frame number")
     add("--pixel-size", type=float, metavar="UM", help="where lengths are in pixels")
@@ -217,6 +225,13 @@ def _points(text: str) -> Any:
         raise ValueError(f"--wound is {text!r}, but must be points such as '10,20 30,40'") from None
 
 
+def _direction(text: str | None) -> list[float] | None:
+    try:
+        return None if text is None else [float(number) for number in text.split(",")]
+    except ValueError:
+        raise ValueError(f"--direction is {text!r}, but must be numbers such as 1,0") from None
+
+
 def _read(options: Options, *groups: list[Path]) -> list[list[migration.Observations]]:
     """The animals of each group of files."""
     wounds = iter(_wounds(options, sum(map(len, groups))))
@@ -225,6 +240,7 @@ def _read(options: Options, *groups: list[Path]) -> list[list[migration.Observat
         found = migration.read(
             file,
             wound=next(wounds),
+            direction=_direction(options.direction),
             frame_interval=options.frame_interval,
             pixel_size=options.pixel_size,
             tracks=not options.no_tracks,

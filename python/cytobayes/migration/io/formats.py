@@ -32,6 +32,8 @@ class Format:
     track: str = "track(id|no|nr|number)? trajectory(id)? particle(id)? cell(id|no|nr|number)?"
     cluster: str = ""
     """Within which tracks are numbered."""
+    stretch: str = ""
+    """Numbers the parts of a track between its splits and merges."""
     animal: str = "(animal|embryo|larva|fish|mouse)(id|no|nr|number)?"
     visible: str = ""
     unit: str = "units?"
@@ -47,7 +49,11 @@ class Format:
 LENGTHS = ("distance", "x", "y", "z")
 
 TRACKMATE = Format(
-    "TrackMate", signature="positionx positiont frame", time="positiont", visible="visibility"
+    "TrackMate",
+    signature="positionx positiont frame",
+    time="positiont",
+    stretch="stretch",
+    visible="visibility",
 )
 IMARIS = Format(
     "Imaris",

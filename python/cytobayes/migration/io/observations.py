@@ -2,22 +2,21 @@
 
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from cytobayes._runtime.arguments import Floats
 from cytobayes.migration.io import read_sightings
+from cytobayes.migration.io.branches import unbranched
+from cytobayes.migration.io.implied_wound import implied_wound
 from cytobayes.migration.io.positions import name_of
 from cytobayes.migration.observations import Observations
-from cytobayes.migration.wounds import Point, as_wound
-
-_LEAST_KEPT = 0.75  # of the sightings, when tracks are cut where they split
+from cytobayes.migration.wounds import Direction, Point, as_wound
 
 
 def read(
     source: Any,
     *,
     wound: Any = None,
+    direction: Any = None,
     frame_interval: float | None = None,
     pixel_size: float | None = None,
     tracks: bool = True,
@@ -27,19 +26,19 @@ def read(
     A file with several values in an `animal` column gives a list, which `fit` also takes.
 
     Args:
-        wound: In µm: a point, two points on a line, or an outline's vertices. Needed unless the
-            file has a distance column.
+        wound: In µm: a point, two points on a line, or an outline's vertices. Leave it out if the
+            file has a distance column, or if there is no wound and the cells are tracked.
+        direction: In place of a wound, the known direction of a cue, such as (1, 0) for along x.
         frame_interval: Minutes between frames. Needed where time is only a frame number.
         pixel_size: µm for each pixel. Needed where lengths are in pixels.
         tracks: Whether to use the file's track ids.
     """
+    if direction is not None:
+        if wound is not None:
+            raise ValueError("give either wound or direction, not both")
+        wound = direction if isinstance(direction, Direction) else Direction(direction)
     table = read_sightings(source, frame_interval=frame_interval, pixel_size=pixel_size)
     name = name_of(source)
-    if wound is None and "distance" not in table:
-        raise ValueError(
-            f"{name} has positions but no distances, so give wound, in µm: "
-            "a point, two points on a line, or an outline's vertices"
-        )
     if not tracks:
         table = table.drop(columns="track", errors="ignore")
     groups = (
@@ -47,61 +46,49 @@ def read(
     )
     animals = []
     for animal, rows in groups:
+        label = f"{name}{f', animal {animal!s}' if animal else ''}"
         try:
-            animals.append(_observations(rows, wound))
+            animals.append(_observations(rows, wound, label))
         except ValueError as error:
-            raise ValueError(f"{name}{f', animal {animal!s}' if animal else ''}: {error}") from None
+            raise ValueError(f"{label}: {error}") from None
     return animals if len(animals) > 1 else animals[0]
 
 
-def _observations(table: pd.DataFrame, wound: Any) -> Observations:
-    positions = table[[axis for axis in "xyz" if axis in table]].to_numpy(float)
-    ids = _until_they_split(table) if "track" in table else None
-    if wound is None:
-        if ids is not None and _start_at_zero(table):
+def _observations(table: pd.DataFrame, wound: Any, source: str) -> Observations:
+    times, positions = table["time"], table[[a for a in "xyz" if a in table]].to_numpy(float)
+    tracked = "track" in table and table["track"].notna().any()
+    ids = unbranched(table, source) if tracked else None
+    if wound is None and "distance" in table:
+        if tracked and _start_at_zero(table):
             raise ValueError(
                 "every track starts at distance 0, so that column is the way travelled, and not "
-                "the distance to the wound: give wound"
+                "the distance to the wound: give wound or, if there is none, remove the column"
             )
         distances = table["distance"].to_numpy(float)
+        found = implied_wound(positions, distances)
+        if tracked and found is not None:
+            return Observations(times, distances, ids, wound=found, positions=positions)
         return Observations(
-            table["time"], distances, ids, wound=_implied_point(positions, distances)
+            times, distances, ids, wound=found if isinstance(found, Point) else None
         )
+    if wound is None and not tracked:
+        raise ValueError(
+            "positions without track ids can only be fitted by their distances, so give wound, "
+            "in µm: a point, two points on a line, or an outline's vertices"
+        )
+    if isinstance(wound, Direction):
+        if not tracked:
+            raise ValueError("a direction needs track ids: without them, give wound")
+        if (axes := positions.shape[1]) < wound.axes:
+            raise ValueError(
+                f"direction needs positions in {wound.axes} axes, but there are {axes}"
+            )
     if positions.size == 0:
-        return Observations(table["time"], table["distance"], ids, wound=as_wound(wound))
-    return Observations.from_positions(table["time"], positions, wound, ids)
+        return Observations(times, table["distance"], ids, wound=as_wound(wound))
+    return Observations.from_positions(times, positions, wound, ids)
 
 
 def _start_at_zero(table: pd.DataFrame) -> bool:
     """Whether tracks start at distance 0 from places that no one wound is likely to touch."""
     first = table.sort_values("time").groupby("track").head(1)
     return "y" in first and len(first) > 1 and not first["distance"].any()
-
-
-def _until_they_split(table: pd.DataFrame) -> "pd.Series[Any]":
-    """Track ids, blanked from the first time that a track holds two spots: it is then two cells."""
-    doubled = table["time"].where(table.duplicated(["track", "time"]))
-    split = doubled.groupby(table["track"]).transform("min")
-    whole = table["track"].mask(table["time"] >= split)
-    if whole.count() < _LEAST_KEPT * table["track"].count():
-        raise ValueError(
-            f"{table['track'][split.notna()].nunique()} tracks hold two spots at once, so "
-            "they split, or their ids are reused: add an animal column, or ignore the tracks"
-        )
-    return whole
-
-
-def _implied_point(positions: Floats, distances: Floats) -> Point | None:
-    """The point that the distances were measured from, if the positions show that there is one."""
-    for axes in range(2, positions.shape[1] + 1):
-        # |x - c|^2 = d^2 is linear in c and in one constant.
-        origin = positions[:, :axes].mean(axis=0)
-        where = positions[:, :axes] - origin
-        terms = np.column_stack([2 * where, np.ones(len(where))])
-        solved, _, rank, _ = np.linalg.lstsq(terms, (where**2).sum(axis=1) - distances**2)
-        if rank > axes and len(where) > 2 * axes + 2:
-            point = Point(origin + solved[:axes])
-            error = point.distances(positions[:, :axes]) - distances
-            if np.sqrt(np.mean(error**2)) < 0.02 * distances.std():
-                return point
-    return None

@@ -29,7 +29,7 @@ def read_positions(source: Source) -> pd.DataFrame:
         spots = read_spots(source)
         if "x" not in spots or "y" not in spots:
             raise ReadError("has no pair of x and y columns; migration.read takes distances alone")
-    spots = spots.drop(columns=["frame", "distance"], errors="ignore")
+    spots = spots.drop(columns=["frame", "distance", "stretch"], errors="ignore")
     spots.attrs["units"] = {name: u for name, u in spots.attrs["units"].items() if name in spots}
     return spots
 
@@ -40,7 +40,7 @@ def name_of(source: Source) -> str:
 
 
 def read_spots(source: Source) -> pd.DataFrame:
-    """As `read_positions`, with `distance` and `frame` too where the table has them."""
+    """As `read_positions`, with `distance`, `frame` and `stretch` too where the table has them."""
     table = _open(source)
     form = formats.identify(table.columns)
     lengths = _length_columns(table, form)
@@ -148,6 +148,8 @@ def _add_labels(spots: pd.DataFrame, table: Table, form: Format) -> None:
         if cluster := _filled_column(table, form, "cluster"):
             within = table.labels(cluster).astype("string")
             spots["track"] = within.str.cat(spots["track"].astype("string"), sep="_")
+    if stretch := _filled_column(table, form, "stretch"):
+        spots["stretch"] = table.labels(stretch)
     if animal := _filled_column(table, form, "animal"):
         spots["animal"] = table.labels(animal)
         table.refuse(spots["animal"].isna().to_numpy(), animal, "has no value; fill in every row")

@@ -17,6 +17,7 @@ def read_sightings(
 
     The columns are `time`, and whichever of `distance`, `x`, `y`, `z`, `track` and `animal` the
     file has: at least `distance` or `x`. Spots that TrackMate's filters hide are left out.
+    If a TrackMate session's tracks split or merge, `stretch` numbers the parts between.
 
     Args:
         source: A path or a DataFrame.
