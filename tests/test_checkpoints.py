@@ -183,7 +183,7 @@ def test_another_sampler_refuses_an_unfinished_checkpoint_and_leaves_it(
     before = path.read_bytes()
     with pytest.raises(ValueError, match="another sampler"):
         calcium.deconvolve(np.arange(9.0), rate_hz=1, checkpoint=path)
-    monkeypatch.setattr("cytobayes.migration.fitting.OWNER", Owner("abc 99"))
+    monkeypatch.setattr("cytobayes.abc.smc.inference.OWNER", Owner("abc 99"))
     with pytest.raises(ValueError, match=r"another sampler \(abc 1, where this is abc 99\)"):
         paper(checkpoint=path)
     assert path.read_bytes() == before

@@ -126,7 +126,7 @@ def test_a_saved_checkpoint_resumes(tmp_path):
 
 
 def test_an_old_finished_checkpoint_answers_its_call_whatever_the_sampler(tmp_path, monkeypatch):
-    monkeypatch.setattr("cytobayes.migration.fitting.OWNER", Owner("abc 99"))
+    monkeypatch.setattr("cytobayes.abc.smc.inference.OWNER", Owner("abc 99"))
     fit = cytobayes.load(old := FIXTURES / "format-1-migration-finished.checkpoint")
     options = {"priors": {"b_out": (0, 1)}, "method": "paper", "particles": 30}
     again = migration.fit(fit.animals, **options, checkpoint=shutil.copy(old, tmp_path))

@@ -46,6 +46,7 @@ void register_machine(py::module_ module);
 void register_random(py::module_ module);
 void register_abc(py::module_ module);
 void register_migration(py::module_ module);
+void register_tracks(py::module_ module);
 void register_calcium(py::module_ module);
 
 }  // namespace cytobayes::bindings

@@ -7,5 +7,6 @@ PYBIND11_MODULE(CYTOBAYES_MODULE, module) {
   register_random(module.def_submodule("random"));
   register_abc(module.def_submodule("abc"));
   register_migration(module.def_submodule("migration"));
+  register_tracks(module.def_submodule("tracks"));
   register_calcium(module.def_submodule("calcium"));
 }

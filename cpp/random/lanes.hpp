@@ -80,6 +80,24 @@ struct LaneStreams {
     return {radius * cos, radius * sin};
   }
 
+  // With scale 1 (Marsaglia and Tsang 2000). A lane that has its draw holds its stream still, so
+  // that it does not depend on how long the others take.
+  simd::Floats gamma(simd::Floats shape) {
+    const simd::Floats centre = shape + 2.0f / 3, spread = 1.0f / simd::sqrt(9.0f * centre);
+    const simd::Floats boost = simd::exp(simd::log(uniform()) / shape);  // from shape + 1 to shape
+    simd::Floats drawn{};
+    for (simd::Ints waiting = drawn == 0; simd::lane_bits(waiting); waiting = drawn == 0) {
+      LaneStreams moved = *this;
+      const simd::Floats z = moved.normals().first, root = 1.0f + z * spread;
+      const simd::Floats cube = simd::max(root * root * root, simd::broadcast(1e-30f));
+      const simd::Floats bound = 0.5f * z * z + centre * (1.0f - cube + simd::log(cube));
+      const simd::Ints refused = simd::log(moved.uniform()) > bound;
+      drawn = (waiting & ~refused) ? centre * cube : drawn;
+      for (int part = 0; part < 4; ++part) state[part] = waiting ? moved.state[part] : state[part];
+    }
+    return drawn * boost;
+  }
+
  private:
   CYTOBAYES_INLINE static simd::Words rotate(simd::Words x, int by) {
     return (x << by) | (x >> (32 - by));

@@ -7,7 +7,7 @@ from types import ModuleType
 
 from cytobayes._core.affinity import unpin
 
-_TOPICS = ("version", "machine", "random", "abc", "migration", "calcium")
+_TOPICS = ("version", "machine", "random", "abc", "migration", "tracks", "calcium")
 
 
 def _load(target: str) -> ModuleType:

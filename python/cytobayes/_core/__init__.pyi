@@ -3,6 +3,7 @@ from . import calcium as calcium
 from . import machine as machine
 from . import migration as migration
 from . import random as random
+from . import tracks as tracks
 
 version: str
 target: str

@@ -41,9 +41,7 @@ def _by_track(animal: Observations) -> Floats:
     µm outwards that this may hide, and the µm outwards that random steps alone may carry the cell.
     """
     first, track = animal.track_starts()
-    order = np.argsort(track, kind="stable")
-    within = np.diff(track[order]) == 0
-    before, after = order[:-1][within], order[1:][within]
+    before, after = animal.steps()
     owner = track[before]
     gaps = animal.times[after] - animal.times[before]
     steps = animal.distances[before] - animal.distances[after]

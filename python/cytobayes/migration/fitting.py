@@ -6,12 +6,10 @@ from typing import Unpack
 
 from cytobayes._runtime.arguments import FilePath
 from cytobayes._runtime.running import drive
-from cytobayes.abc.smc.inference import OWNER
+from cytobayes.migration.engines import engine_for
 from cytobayes.migration.observations import Observations, as_animals
 from cytobayes.migration.options import Options, lists_options, with_defaults
 from cytobayes.migration.results import Fit
-from cytobayes.migration.snapshots.defaults import make_plan
-from cytobayes.migration.snapshots.inference import fit_groups
 
 
 @lists_options()
@@ -29,6 +27,8 @@ def fit(
 
     `cells` is one animal's observations, or a list of several that share the parameters.
     """
-    plan = make_plan(as_animals("cells", cells), with_defaults(options))
+    engine = engine_for(as_animals("cells", cells), with_defaults(options))
     running = seed, threads, executor, checkpoint, progress
-    return drive(lambda run: fit_groups([plan], run)[0], OWNER, plan.fingerprint(), *running)
+    return drive(
+        lambda run: engine.fit([slice(None)], run)[0], engine.owner, engine.inputs, *running
+    )

@@ -24,6 +24,7 @@ UNITS = {
     "depletion": "1/min",
     "field_range": "µm",  # L in eq. 7
 }
+MOTION_UNITS = dict.fromkeys(("drift", "flow_x", "flow_y", "flow_z", "speed"), "µm/min")
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,7 +90,7 @@ class PaperModel:
 
     name: str
     free: tuple[str, ...]
-    parameters = PAPER_PARAMETERS
+    parameters: tuple[str, ...] = PAPER_PARAMETERS
 
     def in_core(self) -> "_core.migration.Law":
         return paper_law(self.name)
@@ -101,4 +102,16 @@ PAPER_MODELS = {
     "full": PaperModel("full", PAPER_PARAMETERS),
 }
 
+# For cells with no wound. The flow's prior is set by the method, which knows the axes.
+FLOW = PaperModel("flow", ("diffusivity",), ("diffusivity",))
+BUILT_IN = (*PAPER_MODELS, FLOW.name)
+
 AnyModel = Model | PaperModel
+
+
+def law_in_core(model: str, own: Mapping[str, Model]) -> "_core.migration.Law":
+    if model in own:
+        return own[model].in_core()
+    if model not in BUILT_IN:
+        raise ValueError(f"a saved fit does not hold the law of {model!r}: give it in models=")
+    return paper_law(model)

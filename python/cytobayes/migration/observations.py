@@ -100,6 +100,13 @@ class Observations(Result):
         order = np.argsort(first)  # by appearance, so that the tracks' names do not matter
         return first[order], np.argsort(order)[track]
 
+    def steps(self) -> tuple[Integers, Integers]:
+        """The sightings at which each step starts and ends, track after track."""
+        track = self.track_starts()[1]
+        order = np.argsort(track, kind="stable")
+        within = np.diff(track[order]) == 0
+        return order[:-1][within], order[1:][within]
+
     def to_pandas(self) -> "pd.DataFrame":
         import pandas as pd
 

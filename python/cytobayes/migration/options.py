@@ -9,7 +9,7 @@ from typing import Annotated, Any, TypedDict, TypeVar, get_type_hints
 
 from numpy.typing import ArrayLike
 
-from cytobayes.migration.models import PAPER_MODELS, Model
+from cytobayes.migration.models import Model
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -31,11 +31,11 @@ def _number_or_infer(text: str) -> float | str:
 
 class Options(TypedDict, total=False):
     models: Annotated[
-        Sequence[str | Model] | Mapping[Any, float],
+        Sequence[str | Model] | Mapping[Any, float] | None,
         Option(
-            tuple(PAPER_MODELS),
-            "Of diffusion, inward and full. In Python also your own, or a dict of prior "
-            "probabilities.",
+            None,
+            "Of diffusion, inward and full or, with no wound, of diffusion and flow; by default "
+            "all. In Python also your own, or a dict of prior probabilities.",
             (str, "MODEL"),
             several=True,
         ),
@@ -45,14 +45,24 @@ class Options(TypedDict, total=False):
         Option(
             None,
             "By parameter, a range, a fixed value or a frozen scipy.stats distribution. The "
-            "defaults are the paper's, and the learned method rescales any that do not suit.",
+            "likelihood's defaults follow the cells' speed, and the others' are the paper's.",
         ),
     ]
     method: Annotated[
-        str,
+        str | None,
         Option(
-            "learned",
-            "'learned' for learned summaries, or 'paper' for the paper's distance and schedule.",
+            None,
+            "'likelihood', the default for tracks; 'learned' summaries, the default for "
+            "snapshots; or 'paper' for the paper's distance and schedule.",
+            (str, "NAME"),
+        ),
+    ]
+    wander: Annotated[
+        str | None,
+        Option(
+            None,
+            "How cells move around their drift, for the likelihood: in 'gaits' that persist, the "
+            "default, or by 'brownian' steps.",
             (str, "NAME"),
         ),
     ]
@@ -60,8 +70,8 @@ class Options(TypedDict, total=False):
         Any,
         Option(
             None,
-            "L in eq. 7, in µm: a number, a prior or 'infer'. The learned method infers it by "
-            "default, and the paper's takes the furthest cell's distance.",
+            "L in eq. 7, in µm: a number, a prior or 'infer'. It is inferred by default, but "
+            "the paper's method takes the furthest cell's distance.",
             (_number_or_infer, "UM"),
         ),
     ]

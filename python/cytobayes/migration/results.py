@@ -1,12 +1,21 @@
 """A migration fit, whichever sampler made it."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
+from weakref import WeakKeyDictionary
 
+import numpy as np
 from numpy.typing import ArrayLike
 
-from cytobayes._runtime.arguments import Floats, real_array
+from cytobayes._runtime.arguments import Floats, real_array, resolve_seed
 from cytobayes._runtime.results import Block, PrintedTable, Reportable, rounded
+from cytobayes._runtime.threads import resolve_threads
+from cytobayes.migration.models import Model
+from cytobayes.migration.movement.cells import CellModel, with_new_tracks
+from cytobayes.migration.movement.likeness import Likeness
+from cytobayes.migration.movement.paths import Paths
+from cytobayes.migration.movement.tables import Headway
 from cytobayes.migration.observations import Observations
 from cytobayes.stats import fit
 from cytobayes.stats.evidence import (
@@ -16,6 +25,7 @@ from cytobayes.stats.evidence import (
     share_variance,
     unseen_share,
 )
+from cytobayes.stats.posterior import Posterior
 from cytobayes.stats.priors import Prior
 from cytobayes.stats.weights import effective_size
 
@@ -43,6 +53,35 @@ class PredictiveCheck:
         return f"Posterior predictive p = {self.p_value:.2g}, from {REPLICATES} replicates"
 
 
+@dataclass(frozen=True, eq=False, repr=False)
+class TrackCheck(PredictiveCheck):
+    """Real tracks beside tracks simulated from the posterior. `p_value` is that of `likeness`."""
+
+    likeness: Likeness
+
+    def __repr__(self) -> str:
+        misfits = self.likeness.misfits
+        return (
+            f"Simulated tracks have {misfits['msd']:.2f} times the real MSD at worst, step lengths "
+            f"within {misfits['step_lengths']:.2f} (KS distance), and a mean cosine of turns "
+            f"within {misfits['turning']:.2f}; p = {self.p_value:.2g}"
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Movement:
+    """What the likelihood finds, whichever law of drift holds."""
+
+    motion: Posterior
+    cells: CellModel
+    counted: float  # the share of the time watched that was clear of the field's edge
+    flow_is_drift: bool  # a flow towards the wound cannot be told from a drift, and counts as one
+
+
+class AbsentError(AttributeError, ValueError):
+    """A fit lacks a part, because of its method or of the release that saved it."""
+
+
 @dataclass(frozen=True, repr=False, eq=False)
 class Fit(fit.Fit, Reportable):
     """The verdicts are those of the release that made the fit, and are saved with it."""
@@ -53,6 +92,7 @@ class Fit(fit.Fit, Reportable):
     directed: bool | None  # None without substantial evidence, or without a diffusion model
     warnings: list[str]  # reasons to doubt the figures, the gravest first
     cannot_tell: bool  # the data were set aside, so that every figure here is the prior's
+    movement: Movement | None  # from the likelihood
 
     _report = "cytobayes.migration.report.pages:fit_report"
 
@@ -69,6 +109,72 @@ class Fit(fit.Fit, Reportable):
         """The number that was used or, if it was inferred, its prior."""
         used: float | Prior = self.settings["field_range"]
         return used
+
+    @property
+    def motion(self) -> Posterior:
+        """Drift, flow, speed, persistence and the share paused, averaged over the models."""
+        return self._movement("motion").motion
+
+    def simulate(
+        self, seed: int | None = None, *, models: Sequence[Model] = (), threads: int | None = None
+    ) -> Observations | list[Observations]:
+        """New tracks with the real starts and times, or a list of them for several animals.
+
+        A fit that was saved or pickled needs its own laws again, in `models`.
+        """
+        cells, each = self._movement("simulate()").cells, self._paths("simulate()").of_each()
+        seeds = np.random.default_rng(resolve_seed(seed)).integers(2**63, size=len(each)).tolist()
+        laws, threads = self._laws(models), resolve_threads(threads)
+        made = [
+            with_new_tracks(paths, next(cells.simulate(paths, laws, [own], threads)))
+            for paths, own in zip(each, seeds, strict=True)
+        ]
+        return made if len(made) > 1 else made[0]
+
+    def drift_by_time(self) -> "pd.DataFrame":
+        """The drift in stretches of time, with 90% bands, free of any law's shape."""
+        headway = self._headway("drift_by_time()")
+        return headway.by("time_min", headway.paths.times)
+
+    def drift_by_distance(self) -> "pd.DataFrame":
+        """The drift and the speed by distance from the wound, likewise."""
+        headway = self._headway("drift_by_distance()")
+        if not headway.paths.has_wound:
+            raise AbsentError("these cells have no wound, so there is no drift by distance")
+        return headway.by("distance_um", headway.paths.distances)
+
+    def track_table(self) -> "pd.DataFrame":
+        """A row for each track: speed, straightness, forward migration, pauses and its drift."""
+        headway, paused = self._headway("track_table()"), None
+        if self.movement is not None:
+            paused = self.movement.cells.paused(headway.paths)
+        return headway.by_track(paused, self.posterior().mean("diffusivity"))
+
+    def knowing(self, models: Mapping[str, Model]) -> Self:
+        """Keep the user's own laws for as long as this process lasts."""
+        _OWN_LAWS[self] = dict(models)
+        return self
+
+    def _laws(self, given: Sequence[Model]) -> dict[str, Model]:
+        return _OWN_LAWS.get(self, {}) | {model.name: model for model in given}
+
+    def _movement(self, name: str) -> Movement:
+        if self.movement is None:
+            raise AbsentError(
+                f"this fit has no {name}, because it was made by the {self.settings['method']} "
+                "method: fit the cells again, with tracks and method='likelihood'"
+            )
+        return self.movement
+
+    def _paths(self, name: str) -> Paths:
+        if self.animals[0].tracks is None:
+            raise AbsentError(f"this fit has no {name}, because its cells have no tracks")
+        return Paths(self.animals)
+
+    def _headway(self, name: str) -> Headway:
+        samples = self.motion.samples if self.movement else {}
+        flow = np.array([np.mean(samples.get(f"flow_{axis}", 0.0)) for axis in "xyz"])
+        return Headway(self._paths(name), flow)
 
     @property
     def can_sweep(self) -> bool:
@@ -88,6 +194,11 @@ class Fit(fit.Fit, Reportable):
         return Sweep(self, least)
 
     def describe_settings(self) -> str:
+        if self.movement is not None:
+            return (
+                f"Method likelihood, with {self.settings['wander']} wander, seed {self.seed}. "
+                f"{self.movement.counted:.0%} of the time watched was clear of the field's edge."
+            )
         reach = self.field_range
         reach_text = f"{reach:g} µm" if isinstance(reach, float) else f"inferred, {reach} µm"
         text = (
@@ -103,7 +214,8 @@ class Fit(fit.Fit, Reportable):
         """The warnings and the answer."""
         if self.cannot_tell:
             return [*self.warnings]
-        return [*self.warnings, self.answer, *self._findings()]
+        motion = [self.motion.estimates()] if self.movement else []
+        return [*self.warnings, self.answer, *motion, *self._findings()]
 
     def _summary(self) -> list[Block]:
         checked = "" if self.cannot_tell else f"{self.check}. "
@@ -111,6 +223,10 @@ class Fit(fit.Fit, Reportable):
             self.animals[0].describe() if len(self.animals) == 1 else f"{len(self.animals)} animals"
         )
         return [*self.headline(), f"From {data}.", checked + self.describe_settings()]
+
+
+# A law is code, which is neither saved nor always pickled.
+_OWN_LAWS: WeakKeyDictionary[Fit, dict[str, Model]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, repr=False, eq=False)

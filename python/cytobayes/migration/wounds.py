@@ -41,6 +41,10 @@ class Line:
         normal = self._normal()
         return np.asarray(abs((positions - self.points[0]) @ normal) / np.linalg.norm(normal))
 
+    @property
+    def normal(self) -> Floats:
+        return np.asarray(self._normal() / np.linalg.norm(self._normal()))
+
     def _normal(self) -> Floats:
         first, *second = self.points[1:] - self.points[0]
         return np.cross(first, second[0]) if second else np.array([-first[1], first[0]])
@@ -121,7 +125,7 @@ class Outline:
 
 @dataclass(frozen=True, eq=False)
 class Direction:
-    """A known direction in 1, 2 or 3 axes, as in a chemotaxis chamber. It stands for a far wound."""
+    """A known direction in 1, 2 or 3 axes, as in a chemotaxis chamber, in place of a wound."""
 
     vector: Floats
 

@@ -73,11 +73,10 @@ class Posterior(Result):
                 self.label(name),
                 float(self.quantile(name, 0.5)),
                 " to ".join(map(rounded, self.interval(name))),
-                self.map[name],
             )
             for name in self.samples
         ]
-        return PrintedTable((f"parameter of {self.model}", "median", "90% interval", "MAP"), rows)
+        return PrintedTable((f"parameter of {self.model}", "median", "90% interval"), rows)
 
     def to_pandas(self) -> "pd.DataFrame":
         """A row for each particle, with its `weight`."""

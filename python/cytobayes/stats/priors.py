@@ -72,6 +72,16 @@ def log_uniform(low: float, high: float) -> Prior:
     return Prior(low * (high / low) ** _levels(_KNOTS), f"log-uniform from {low:g} to {high:g}")
 
 
+def exponential(mean: float) -> Prior:
+    return Prior(-mean * np.log1p(-_levels(_KNOTS)), f"exponential with mean {mean:g}")
+
+
+def normal(mean: float, sd: float) -> Prior:
+    from scipy.special import ndtri
+
+    return Prior(mean + sd * ndtri(_levels(_KNOTS)), f"normal with mean {mean:g} and s.d. {sd:.3g}")
+
+
 def _levels(count: int) -> Floats:
     reach = _core.abc.LOGIT_REACH
     return np.asarray(1 / (1 + np.exp(-np.linspace(-reach, reach, count))))

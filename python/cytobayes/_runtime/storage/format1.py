@@ -52,7 +52,7 @@ def _migrate_records(value: Any) -> None:
         if value.kind == "calcium.Diagnostics":
             fields |= _convergence(fields)
         if value.kind == "migration.Fit":
-            fields |= _MigrationFit(fields).verdicts()
+            fields |= _MigrationFit(fields).verdicts() | {"movement": None}
             del fields["open_field"]
         if value.kind in ("abc.Fit", "migration.Fit"):
             history = "generations", "simulations", "stop_reason", "observed"

@@ -72,8 +72,15 @@ _FIT: dict[str, Any] = {
     "evidence": _BY_NAME,
     "evidence_variances": _BY_NAME,
     "posteriors": {str: "abc.Posterior"},
-    "sampling": "abc.History",
+    "sampling": ("abc.History", "stats.Chains"),
     **_ORIGIN,
+}
+_CHECK = {
+    "p_value": _NUMBER,
+    "edges": Array("edges"),
+    "ages": Array("rows", 2),
+    "observed": Array("rows", "bins"),
+    "band": Array(3, "rows", "bins"),
 }
 _SPIKES: dict[str, Any] = {
     "traces": _TRACES,
@@ -122,6 +129,9 @@ KINDS = {
         stop_reason=(str, None),
         observed=Array("summaries"),
     ),
+    "stats.Chains": Kind(
+        "stats.chains:Chains", count=int, warmup=int, sweeps=int, rhat=_BY_NAME, ess=_BY_NAME
+    ),
     "abc.Fit": Kind("stats.fit:Fit", **_FIT),
     "migration.Line": Kind("migration.wounds:Line", points=Array("axes", "axes")),
     "migration.Point": Kind("migration.wounds:Point", centre=Array("axes")),
@@ -142,23 +152,50 @@ KINDS = {
         positions=(Array("sightings", "axes"), None),
         left_out=int,
     ),
-    "migration.PredictiveCheck": Kind(
-        "migration.results:PredictiveCheck",
-        p_value=_NUMBER,
-        edges=Array("edges"),
-        ages=Array("rows", 2),
-        observed=Array("rows", "bins"),
-        band=Array(3, "rows", "bins"),
+    "migration.PredictiveCheck": Kind("migration.results:PredictiveCheck", **_CHECK),
+    "migration.Likeness": Kind(
+        "migration.movement.likeness:Likeness",
+        lags_min=Array("lags"),
+        msd=Array("sets", "lags"),
+        length_edges=Array("edges"),
+        lengths=Array("sets", "lengths"),
+        angles=Array("sets", "angles"),
+        cosines=Array("sets"),
+    ),
+    "migration.TrackCheck": Kind(
+        "migration.results:TrackCheck", **_CHECK, likeness="migration.Likeness"
+    ),
+    "migration.Timing": Kind(
+        "migration.movement.steps:Timing",
+        interval=_NUMBER,
+        correlation=_NUMBER,
+        diffusivity=_NUMBER,
+    ),
+    "migration.CellModel": Kind(
+        "migration.movement.cells:CellModel",
+        models=[str],
+        laws=[np.ndarray],
+        values={str: np.ndarray},
+        least_noise=_NUMBER,
+        timing="migration.Timing",
+    ),
+    "migration.Movement": Kind(
+        "migration.results:Movement",
+        motion="abc.Posterior",
+        cells="migration.CellModel",
+        counted=_NUMBER,
+        flow_is_drift=bool,
     ),
     "migration.Fit": Kind(
         "migration.results:Fit",
         **_FIT,
         animals=["migration.Observations"],
-        check="migration.PredictiveCheck",
+        check=("migration.PredictiveCheck", "migration.TrackCheck"),
         answer=str,
         directed=(bool, None),
         warnings=[str],
         cannot_tell=bool,
+        movement=("migration.Movement", None),
     ),
     "migration.Sweep": Kind(
         "migration.results:Sweep", fit="migration.Fit", least_outward=Array("cuts")

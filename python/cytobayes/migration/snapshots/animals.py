@@ -6,6 +6,7 @@ import numpy as np
 
 from cytobayes._runtime.arguments import Floats, Integers
 from cytobayes.migration import wounds
+from cytobayes.migration.binning import measured
 from cytobayes.migration.observations import Observations
 
 
@@ -22,14 +23,6 @@ class SimulatedAnimal:
     cells: Integers  # 0 without tracks
     values: Floats  # a distance or, on a track, its change since the cell appeared
     ages: Floats  # minutes since the cell appeared
-
-
-def measured(animal: Observations) -> Floats:
-    """What is binned, for each sighting of `animal` that is not a cell's first."""
-    if animal.tracks is None:
-        return np.asarray(animal.distances[animal.times > animal.times[0]])
-    first, track = animal.track_starts()
-    return np.delete(animal.distances - animal.distances[first][track], first)
 
 
 def lay_out(animal: Observations, total_cells: int | None) -> SimulatedAnimal:

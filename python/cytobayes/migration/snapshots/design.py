@@ -13,12 +13,12 @@ from cytobayes._runtime.arguments import Floats, Integers
 from cytobayes.abc.simulators import Setting, Simulator
 from cytobayes.kernels.migration import cut_gaps
 from cytobayes.migration import wounds
+from cytobayes.migration.binning import POOLED_AGES, POOLED_SNAPSHOTS, age_pools
 from cytobayes.migration.models import AnyModel
 from cytobayes.migration.observations import Observations
 from cytobayes.migration.snapshots.animals import lay_out
 
 MOST_CELL_STEPS = 100_000_000  # in one simulation
-POOLED_SNAPSHOTS, POOLED_AGES = 24, 10  # rows of a pooled summary, without tracks and with
 
 
 class Design:
@@ -46,7 +46,7 @@ class Design:
 
         snapshots, ages = joined("snapshots", snapshots_before), joined("ages")
         most = POOLED_SNAPSHOTS if animals[0].tracks is None else POOLED_AGES
-        rows = np.unique(_pools(ages, most) if pooled else snapshots, return_inverse=True)[1]
+        rows = np.unique(age_pools(ages, most) if pooled else snapshots, return_inverse=True)[1]
         by_row, sizes = np.argsort(rows, kind="stable"), np.bincount(rows)
         starts = np.cumsum(sizes) - sizes
         self.observed = _summarise(joined("values")[by_row], starts, sizes, edges, pooled)
@@ -111,11 +111,3 @@ def _summarise(
         squares = np.add.reduceat((values - np.repeat(mean, sizes)) ** 2, starts)
         columns += [mean, np.sqrt(squares / sizes)]
     return np.column_stack(columns).ravel()
-
-
-def _pools(ages: Floats, most: int) -> Integers:
-    """At most `most` groups of neighbouring ages, of about equal size."""
-    _, which, counts = np.unique(ages, return_inverse=True, return_counts=True)
-    if counts.size <= most:
-        return which
-    return np.asarray(((np.cumsum(counts) - counts) * most // ages.size)[which])

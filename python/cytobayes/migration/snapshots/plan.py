@@ -5,20 +5,18 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
-import numpy as np
-
 from cytobayes import abc
 from cytobayes._runtime.arguments import Floats
 from cytobayes.abc.models import Problem
 from cytobayes.abc.settings import Tolerances
-from cytobayes.kernels.migration import LARGEST, LEAST
-from cytobayes.migration.models import DEFAULT_PRIORS, UNITS, AnyModel, Model
+from cytobayes.kernels.migration import LARGEST
+from cytobayes.migration import choices
+from cytobayes.migration.models import DEFAULT_PRIORS, AnyModel, Model
 from cytobayes.migration.observations import Observations
 from cytobayes.migration.snapshots.design import Design, Experiment
-from cytobayes.stats.priors import Prior, as_prior
+from cytobayes.stats.priors import Prior
 
 WIDENING = 4.0  # of a default prior that the data outrun
-PROBED_CELLS, PROBED_STEPS = 512, 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,22 +36,8 @@ class Plan:
     @cached_property
     def priors(self) -> dict[str, dict[str, Prior]]:
         """By model, then parameter."""
-        return {model.name: self._priors_of(model) for model in self.models}
-
-    def _priors_of(self, model: AnyModel) -> dict[str, Prior]:
-        own = model.priors if isinstance(model, Model) else {}
-        priors = {}
-        for name in model.parameters:
-            if name not in model.free:  # a range of 0 would divide by zero; any other will do
-                given: Any = float(name == "field_range")
-            elif name in self.chosen_priors and not (name == "field_range" and name in own):
-                given = self.chosen_priors[name]
-            elif name in own:
-                given = own[name]
-            else:
-                given = 0, self.upper(name)
-            priors[name] = checked_prior(name, given)
-        return priors
+        defaults = {name: (0, self.upper(name)) for name in DEFAULT_PRIORS}
+        return {m.name: choices.priors_of(m, self.chosen_priors, defaults) for m in self.models}
 
     def upper(self, name: str) -> float:
         """The top of a default prior."""
@@ -87,8 +71,7 @@ class Plan:
         return Problem(models, design.observed.shape)
 
     def units(self) -> dict[str, str]:
-        own = [model.units for model in self.models if isinstance(model, Model)]
-        return UNITS | {name: unit for units in own for name, unit in units.items()}
+        return choices.units(self.models)
 
     def settings(self) -> dict[str, Any]:
         field_range = self.chosen_priors["field_range"]
@@ -106,28 +89,9 @@ class Plan:
 
     def fingerprint(self) -> dict[str, Any]:
         """All that a result depends on, by the name of its argument."""
-        laws = [self._behaviour(m) for m in self.models if isinstance(m, Model)]
         return {
             "cells": self.animals,
-            "models": ([(model.name, chance) for model, chance in self.models.items()], laws),
+            "models": choices.identify_models(self.models, self.priors, self.animals),
             "priors": ([*self.priors.values()], sorted(self.chosen_priors)),
             **self.settings(),
         }
-
-    def _behaviour(self, model: Model) -> Floats:
-        """A law is known by what it does, over its priors and the data's distances and times."""
-        rng = np.random.default_rng(0)
-        priors = self.priors[model.name].values()
-        parameters = np.column_stack([p.values_at(rng.random(PROBED_CELLS)) for p in priors])
-        seen = np.concatenate([animal.distances for animal in self.animals])
-        # Simulated cells also go where no real one was seen.
-        distances = rng.uniform(
-            min(seen.min(), 0), 2 * abs(seen).max(), (PROBED_STEPS, PROBED_CELLS)
-        )
-        duration = max(float(np.ptp(animal.times)) for animal in self.animals)
-        return model.behaviour(parameters, distances, duration / PROBED_STEPS)
-
-
-def checked_prior(name: str, given: Any) -> Prior:
-    """A prior within the values that the simulator can take."""
-    return as_prior(name, given, LEAST.get(name, -LARGEST), LARGEST)

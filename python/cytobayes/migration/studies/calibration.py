@@ -16,6 +16,7 @@ from cytobayes.abc.smc.inference import OWNER
 from cytobayes.abc.smc.metric import Metric
 from cytobayes.abc.smc.proposals import from_prior
 from cytobayes.abc.smc.sampler import Sampler
+from cytobayes.migration import choices
 from cytobayes.migration.observations import Observations, as_animals
 from cytobayes.migration.options import Options, lists_options, with_defaults
 from cytobayes.migration.snapshots.defaults import make_plan
@@ -114,7 +115,11 @@ def calibrate(
     The models take turns as the truth. The priors are never rescaled, and no untracked cell enters
     or leaves the field. Before an experiment, `simulate_experiment` makes a stand-in for `cells`.
     """
-    plan = make_plan(as_animals("cells", cells), with_defaults(options, particles=PARTICLES))
+    animals, given = as_animals("cells", cells), with_defaults(options, particles=PARTICLES)
+    method = choices.method(animals, given["method"] or "learned")
+    if method == "likelihood":
+        raise ValueError("calibrate simulates the paper's model: use method='learned' or 'paper'")
+    plan = make_plan(animals, given | {"method": method})
     count = whole_number("datasets", datasets, least=len(plan.models), most=100_000)
 
     def compute(run: Run) -> Calibration:

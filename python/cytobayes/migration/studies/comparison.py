@@ -10,13 +10,11 @@ import numpy as np
 from cytobayes._runtime.arguments import FilePath, Floats
 from cytobayes._runtime.results import Block, PrintedTable, Reportable, rounded
 from cytobayes._runtime.running import Run, drive
-from cytobayes.abc.smc.inference import OWNER
+from cytobayes.migration.engines import engine_for
 from cytobayes.migration.models import DRIFTS
 from cytobayes.migration.observations import Observations, as_animals
 from cytobayes.migration.options import Options, lists_options, with_defaults
 from cytobayes.migration.results import Fit
-from cytobayes.migration.snapshots.defaults import make_plan
-from cytobayes.migration.snapshots.inference import fit_groups
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -104,11 +102,11 @@ def compare(
         raise ValueError(f"names must name the two groups, not {names!r}")
     labels = str(names[0]), str(names[1])
     ours, theirs = as_animals("first", first), as_animals("second", second)
-    plan = make_plan(ours + theirs, with_defaults(options))
+    engine = engine_for(ours + theirs, with_defaults(options))
 
     def compute(run: Run) -> Comparison:
         halves = slice(len(ours)), slice(len(ours), None)
-        one, other = fit_groups([plan.for_animals(half) for half in halves], run)
+        one, other = engine.fit(halves, run)
         rng = np.random.default_rng(run.seed)
         differences: dict[str, Floats] = {}
         for name in dict.fromkeys(name for p in one.posteriors.values() for name in p.samples):
@@ -117,8 +115,8 @@ def compare(
                 differences[name] = left - right
         return Comparison(labels, (one, other), differences)
 
-    inputs = {**plan.fingerprint(), "groups": (labels, len(ours))}
-    return drive(compute, OWNER, inputs, seed, threads, executor, checkpoint, progress)
+    inputs = {**engine.inputs, "groups": (labels, len(ours))}
+    return drive(compute, engine.owner, inputs, seed, threads, executor, checkpoint, progress)
 
 
 def _draw(fit: Fit, name: str, rng: np.random.Generator) -> Floats | None:

@@ -1,0 +1,108 @@
+"""Steps as the likelihood takes them, however long each lasted."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cytobayes import _core
+from cytobayes._runtime.arguments import Floats, Integers
+from cytobayes._runtime.memory import check_memory
+from cytobayes.migration.movement.paths import Paths
+
+MOST_CORRELATION = 0.95
+_LANES, _BYTES_PER_CHAIN_STEP = 16, 40
+
+
+@dataclass(frozen=True, eq=False)
+class Steps:
+    """The arguments of the core's Steps. cpp/migration/tracks/steps.hpp describes each."""
+
+    lengths: Integers
+    velocity: Floats
+    bearing: Floats
+    distance: Floats
+    minutes: Floats
+    last_weight: Floats
+    precision: Floats
+    clear: Floats
+    interval: float
+
+    @classmethod
+    def of(cls, paths: Paths, timing: "Timing", turn: Floats | None = None) -> Self:
+        """With every step clear. `turn` has the axes to take them in, as rows."""
+        moves = paths.moves - timing.spreading_moves(paths)[:, None]
+        arrows = [moves / paths.minutes[:, None], paths.bearings]
+        if turn is not None:
+            arrows = [
+                np.einsum("sj,ij->si", each, turn[: paths.axes, : paths.axes]) for each in arrows
+            ]
+        distances, clear = np.nan_to_num(paths.distances), np.ones_like(paths.minutes)
+        columns = *arrows, distances, paths.minutes, *timing.weights(paths), clear
+        single = (np.ascontiguousarray(each, np.float32) for each in columns)
+        fields: Any = paths.lengths, *single, timing.interval
+        return cls(*fields)
+
+    def only(self, clear: NDArray[np.bool_], for_gaits_too: bool) -> Self:
+        """With only these steps telling of the drift."""
+        precision = self.precision * clear if for_gaits_too else self.precision
+        return replace(self, clear=clear.astype(np.float32), precision=precision)
+
+    @cached_property
+    def in_core(self) -> "_core.tracks.Steps":
+        # Tracks share vectors with others of about their length, and are padded to the longest.
+        frames = int(np.sort(self.lengths)[::-_LANES].sum())
+        needed = frames * (_core.tracks.FRAME_BYTES + _LANES * _BYTES_PER_CHAIN_STEP)
+        check_memory("these tracks", needed, "fit fewer sightings at a time")
+        return _core.tracks.Steps(*self.__getstate__().values())
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "in_core"}
+
+
+@dataclass(frozen=True)
+class Timing:
+    """How a step of any duration compares with a usual one.
+
+    The gaits describe usual frames. Other durations are scaled as they would be for cells whose
+    velocity has the data's overall correlation from one frame to the next.
+    """
+
+    interval: float
+    correlation: float
+    diffusivity: float  # a rough one, along each axis
+
+    @classmethod
+    def of(cls, paths: Paths, brownian: bool) -> Self:
+        towards = np.einsum("ij,ij", paths.moves, paths.bearings) / paths.minutes.sum()
+        wander = paths.moves - towards * paths.minutes[:, None] * paths.bearings
+        wander /= np.sqrt(paths.minutes)[:, None]
+        square = np.einsum("ij,ij", wander, wander) / len(wander)
+        pairs = np.einsum("ij,ij->i", wander[1:], wander[:-1])[paths.follows[1:]]
+        correlation = 0.0 if brownian or not (pairs.size and square) else pairs.mean() / square
+        correlation = float(np.clip(correlation, 0, MOST_CORRELATION))
+        diffusivity = square / (2 * paths.axes) * (1 + correlation) / (1 - correlation)
+        return cls(paths.interval, correlation, float(diffusivity))
+
+    def weights(self, paths: Paths) -> tuple[Floats, Floats]:
+        """Each step's slope on the last, and the precision of what is left, over a usual step's."""
+        frames, r = paths.minutes / self.interval, max(self.correlation, 1e-9)
+        faded = -np.expm1(frames * np.log(r)) / (1 - r)
+        variance = (frames * (1 + r) - 2 * r * faded) / (1 - r) / frames**2
+        covariance = r * faded * np.roll(faded, 1) / (frames * np.roll(frames, 1)) * paths.follows
+        slope = covariance / np.roll(variance, 1)
+        return (slope / r).clip(max=1), (1 - r**2) / (variance - slope * covariance)
+
+    def spreading(self, paths: Paths) -> list[float]:
+        """For each animal, how fast unseen moves around a point add to the squared distance."""
+        return [2 * self.diffusivity * (own.arena.unseen_axes or 0) for own in paths.animals]
+
+    def spreading_moves(self, paths: Paths) -> Floats:
+        """What they add to each step, on average."""
+        if not any(rates := self.spreading(paths)):
+            return np.zeros(1)
+        distances = abs(paths.distances)
+        squares = distances**2 + paths.of_each_animal(rates) * paths.minutes
+        return np.asarray(np.sqrt(squares) - distances)

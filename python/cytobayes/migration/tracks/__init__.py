@@ -1,0 +1,1 @@
+"""Fitting tracks by their likelihood. docs/track-model.md has the equations."""

@@ -1,0 +1,52 @@
+"""A whole likelihood fit."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cytobayes._runtime.arguments import Floats
+from cytobayes._runtime.running import Run
+from cytobayes.migration.movement.edges import clear_of_edges
+from cytobayes.migration.movement.paths import Paths
+from cytobayes.migration.movement.steps import Steps, Timing
+from cytobayes.migration.results import Fit, Movement
+from cytobayes.migration.tracks.chains import run_chains
+from cytobayes.migration.tracks.plan import TrackPlan
+from cytobayes.migration.tracks.posterior import Posteriors
+from cytobayes.migration.tracks.predictive import check_tracks
+from cytobayes.migration.tracks.verdicts import judged
+
+ONE_SIDED = 0.8  # the length of the mean bearing. For a line, nine cells in ten are on one side.
+
+
+def fit_tracks(plan: TrackPlan, run: Run) -> Fit:
+    paths = Paths(plan.animals)
+    timing, (counted, safe) = Timing.of(paths, plan.wander == "brownian"), clear_of_edges(paths)
+    turn, flows = _flow_axes(paths, counted)
+    # One Brownian gait could not set apart what a wall does to the steps beside it.
+    steps = Steps.of(paths, timing, turn).only(counted, for_gaits_too=plan.wander == "brownian")
+    draws = run_chains(plan, steps, flows, run)
+    for own in draws.by_model.values():
+        for name in ("flow", "carried_flow"):
+            own[name] = np.einsum("cdi,ij->cdj", own[name], turn)
+    found = Posteriors(plan, draws, run.seed)
+    share = float(paths.minutes[counted].sum() / paths.minutes.sum())
+    movement = Movement(found.motion(paths), found.cell_model(timing), share, not flows[0])
+    check = check_tracks(plan, paths, movement.cells, run)
+    return judged(found.fit(), plan, movement, check, safe and not paths.by_distance)
+
+
+def _flow_axes(paths: Paths, counted: NDArray[np.bool_]) -> tuple[Floats, Floats]:
+    """Three axes as rows, and 1 for each that the field may flow along.
+
+    Where nearly all cells see the wound one way, a flow that way cannot be told from a drift.
+    """
+    flows, mean = (np.arange(3) < paths.axes).astype(float), np.zeros(3)
+    weights = paths.minutes * counted
+    mean[: paths.axes] = np.einsum("i,ij", weights, paths.bearings) / max(weights.sum(), 1e-300)
+    length = np.sqrt(np.square(mean).sum())
+    if length <= ONE_SIDED and not paths.by_distance:
+        return np.eye(3), flows
+    flows[0] = 0
+    # A reflection that takes the first axis to the mean bearing, and keeps unused axes unused.
+    mirror = mean + np.copysign(length, mean[0]) * np.eye(3)[0]
+    return np.eye(3) - 2 * np.outer(mirror, mirror) / max(np.square(mirror).sum(), 1e-300), flows

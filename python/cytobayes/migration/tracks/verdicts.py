@@ -1,0 +1,115 @@
+"""What a likelihood fit says in plain words, and the reasons to doubt it."""
+
+import numpy as np
+
+from cytobayes._runtime.results import rounded
+from cytobayes.migration import verdicts
+from cytobayes.migration.exits import edge_could_explain
+from cytobayes.migration.results import Fit, Movement, TrackCheck
+from cytobayes.migration.tracks.plan import FLOWS, TrackPlan
+from cytobayes.migration.wounds import Direction
+from cytobayes.stats import fit as stats
+from cytobayes.stats.posterior import Posterior
+
+CLEAR_FLOW = 0.001  # the chance that a field at rest would seem to flow so clearly
+
+_NO_STEPS = (
+    "The data cannot tell whether these cells move with direction. Every step begins within three "
+    "usual steps of the wound, where distances alone cannot show one, so this fit holds only the "
+    "prior. Give positions or shorter frames, or use method='learned'."
+)
+_EDGE = (
+    "The edge of the field could cause this drift. Some tracks begin late or end early, and these "
+    "data do not show which steps were safe from the edge: they hold only distances, or the field "
+    "is only a few steps wide."
+)
+
+
+def judged(
+    fit: stats.Fit, plan: TrackPlan, movement: Movement, check: TrackCheck, edges_known: bool
+) -> Fit:
+    motion, cannot_tell = movement.motion, movement.counted == 0
+    directed = None if cannot_tell else verdicts.directed(fit)
+    doubts = [_NO_STEPS] if cannot_tell else []
+    towards = "drift" in motion.samples and motion.mean("drift") > 0
+    if directed and towards and not edges_known and edge_could_explain(plan.animals):
+        directed = None
+        doubts.append(_EDGE)
+    if not cannot_tell:
+        if failings := check.likeness.failings():
+            doubts.append(f"Simulated tracks do not quite move like these: {'; '.join(failings)}.")
+        doubts += [*verdicts.doubts(fit), *fit.sampling.warnings()]
+    if plan.animals[0].has_wound:
+        directed, finding = _about_the_wound(fit, plan, movement, directed)
+    else:
+        finding = _about_a_shared_direction(fit, motion, directed)
+    return Fit(
+        **vars(fit),
+        animals=plan.animals,
+        check=check,
+        answer=" ".join(filter(None, [finding, verdicts.best_model(fit)])),
+        directed=directed,
+        warnings=doubts,
+        cannot_tell=cannot_tell,
+        movement=movement,
+    ).knowing(plan.own_models)
+
+
+def _about_the_wound(
+    fit: stats.Fit, plan: TrackPlan, movement: Movement, directed: bool | None
+) -> tuple[bool | None, str]:
+    motion, given = movement.motion, isinstance(plan.animals[0].wound, Direction)
+    towards, away = "towards the wound", "away from the wound"
+    if given:
+        towards, away = "along the given direction", "against the given direction"
+    low, high = motion.interval("drift")
+    drift = _figure(motion, "drift", -1 if directed and high < 0 else 1)
+    either = "along or against the given direction" if given else "towards or away from the wound"
+    chance = verdicts.chance_of(f"a drift {either}", fit)
+    flow = f"The whole field flows, at {_velocity(motion)}." if _flows(motion) else ""
+    if directed and (low > 0 or high < 0):
+        way = towards if low > 0 else away
+        opening = f"These cells move with direction: they drift {way} at {drift}."
+    elif directed:
+        opening = f"These cells move with direction, but their net drift {towards} is only {drift}."
+    elif directed is False and flow:
+        directed, opening = None, f"These cells drift neither {towards} nor {away}."
+    elif directed is False:
+        opening = "These cells move at random."
+    else:
+        opening = verdicts.unsettled(fit) + f" The net drift {towards} is {drift}."
+    same = "A flow of the whole field that way would look the same."
+    caveat = same * bool(directed and movement.flow_is_drift and not given)
+    parts = opening, chance, flow, caveat, verdicts.receptors(fit) * bool(directed)
+    return directed, " ".join(filter(None, parts)).strip()
+
+
+def _about_a_shared_direction(fit: stats.Fit, motion: Posterior, directed: bool | None) -> str:
+    opening = {
+        True: f"These cells move with direction: they share a velocity of {_velocity(motion)}.",
+        False: "These cells move at random.",
+        None: verdicts.unsettled(fit),
+    }[directed]
+    return f"{opening} {verdicts.chance_of('a shared direction', fit)}".strip()
+
+
+def _figure(motion: Posterior, name: str, sign: int) -> str:
+    low, middle, high = map(rounded, np.sort(sign * motion.quantile(name, [0.05, 0.5, 0.95])) + 0)
+    return f"{middle} µm/min (90% interval {low} to {high})"
+
+
+def _velocity(motion: Posterior) -> str:
+    parts = (rounded(float(motion.quantile(n, 0.5))) for n in FLOWS if n in motion.samples)
+    return f"({', '.join(parts)}) µm/min"
+
+
+def _flows(motion: Posterior) -> bool:
+    from scipy.special import chdtri
+
+    flows = np.array([motion.samples[name] for name in FLOWS if name in motion.samples])
+    if not flows.any():
+        return False
+    variances, axes = np.linalg.eigh(np.atleast_2d(np.cov(flows)))
+    free = variances > 1e-9 * variances.max()
+    scores = (flows.mean(axis=1) @ axes)[free] ** 2 / variances[free]
+    return bool(scores.sum() > chdtri(free.sum(), CLEAR_FLOW))
