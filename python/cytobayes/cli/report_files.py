@@ -1,7 +1,13 @@
 """The files that each command's report may hold, so that a clash is found before the fit."""
 
-_FIT_TABLES = "models.csv", "bayes_factors.csv", "estimates.csv", "particles.csv", "generations.csv"
-MIGRATION_FIT = (*_FIT_TABLES, "models.png", "sweep.png", "posterior.png", "check.png")
+_FIT_TABLES = (
+    *("models.csv", "bayes_factors.csv", "estimates.csv", "particles.csv", "generations.csv"),
+    *("motion.csv", "tracks.csv", "drift_by_time.csv", "drift_by_distance.csv"),
+)
+MIGRATION_FIT = (
+    *_FIT_TABLES,
+    *("tracks.png", "drift.png", "check.png", "models.png", "sweep.png", "posterior.png"),
+)
 SWEEP = ("sweep.csv", "sweep.png")
 COMPARISON = (
     *("differences.csv", "differences.png"),

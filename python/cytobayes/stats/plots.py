@@ -45,7 +45,7 @@ def marginal(
 
 
 def joint(posterior: Posterior, first: str, second: str, ax: Axes | None = None) -> Axes:
-    """Two parameters' weighted particles, with a cross at the MAP."""
+    """Two parameters' weighted particles, with a cross at their medians."""
     ax = axes(ax, (4, 4))
     names = first, second
     ax.hist2d(
@@ -56,7 +56,8 @@ def joint(posterior: Posterior, first: str, second: str, ax: Axes | None = None)
         weights=posterior.weights,
         cmap=_SHADES,
     )
-    ax.plot(posterior.map[first], posterior.map[second], "+", color=COLOURS[5], ms=12, mew=2)
+    medians = (posterior.quantile(name, 0.5) for name in names)
+    ax.plot(*medians, "+", color=COLOURS[5], ms=12, mew=2)
     ax.set(xlabel=literal(posterior.label(first)), ylabel=literal(posterior.label(second)))
     ax.locator_params(nbins=3)
     return ax
@@ -78,7 +79,8 @@ def corner(posterior: Posterior, grid: Any = None) -> Any:
             elif column < row:
                 joint(posterior, first, second, ax)
             else:
-                marginal(posterior, first, ax).axvline(posterior.map[first], color=GREY, ls=":")
+                median = float(posterior.quantile(first, 0.5))
+                marginal(posterior, first, ax).axvline(median, color=GREY, ls=":")
     return grid
 
 

@@ -9,15 +9,22 @@ from cytobayes.migration.observations import Observations
 from cytobayes.migration.wounds import Line
 from cytobayes.stats.priors import Prior
 
-_ALWAYS = (
+_HOLMES = (
     "Holmes GR, Anderson SR, Dixon G, Renshaw SA, Kadirkamanathan V. "
-    "A Bayesian framework for identifying cell migration dynamics.",
+    "A Bayesian framework for identifying cell migration dynamics."
+)
+_JEFFREYS = "Jeffreys H (1998). Theory of Probability, 3rd edition. Oxford University Press."
+_ABC = (
     "Toni T, Stumpf MPH (2010). Simulation-based model selection for dynamical systems in systems "
     "and population biology. Bioinformatics 26, 104–110.",
     "Cha S-H, Srihari SN (2002). On measuring the distance between histograms. "
     "Pattern Recognition 35, 1355–1370.",
-    "Jeffreys H (1998). Theory of Probability, 3rd edition. Oxford University Press.",
 )
+_GAITS = (
+    "Chib S (1996). Calculating posterior distributions and modal estimates in Markov mixture "
+    "models. Journal of Econometrics 75, 79–97."
+)
+_BOOTSTRAP = "Rubin DB (1981). The Bayesian bootstrap. Annals of Statistics 9, 130–134."
 _LEARNED = (
     "Fearnhead P, Prangle D (2012). Constructing summary statistics for approximate Bayesian "
     "computation: semi-automatic approximate Bayesian computation. Journal of the Royal "
@@ -26,7 +33,9 @@ _LEARNED = (
 
 
 def references(settings: Mapping[str, Any]) -> list[str]:
-    return [*_ALWAYS, _LEARNED] if settings["method"] == "learned" else [*_ALWAYS]
+    if settings["method"] == "likelihood":
+        return [_HOLMES, *[_GAITS] * (settings["wander"] == "gaits"), _BOOTSTRAP, _JEFFREYS]
+    return [_HOLMES, *_ABC, _JEFFREYS, *[_LEARNED] * (settings["method"] == "learned")]
 
 
 def methods(
@@ -36,13 +45,6 @@ def methods(
     seed: int,
     version: str,
 ) -> list[Block]:
-    data = [
-        f"{'The data were' if len(animals) == 1 else f'Animal {index} had'} {animal.describe()}."
-        + (f" It was taken to hold {total} cells." if total else "")
-        for index, (animal, total) in enumerate(
-            zip(animals, settings["total_cells"], strict=True), 1
-        )
-    ]
     if animals[0].tracks is None:
         binned = (
             "Simulated cells started where the first snapshot had them, and none entered or left "
@@ -75,10 +77,22 @@ def methods(
         paragraph += " No cells gathered exactly on the wound's line, so it reflected them."
     for name in settings["rescaled"]:
         paragraph += f" The default prior of {name} was rescaled to suit the data."
+    return [data_text(animals, settings["total_cells"]), paragraph, priors_table(priors)]
+
+
+def data_text(animals: Sequence[Observations], totals: Sequence[int | None]) -> str:
+    return " ".join(
+        f"{'The data were' if len(animals) == 1 else f'Animal {index} had'} {animal.describe()}."
+        + (f" It was taken to hold {total} cells." if total else "")
+        for index, (animal, total) in enumerate(zip(animals, totals, strict=True), 1)
+    )
+
+
+def priors_table(priors: Mapping[str, Mapping[str, Prior]]) -> PrintedTable:
     rows = [
         (model, name, prior.description)
         for model, own in priors.items()
         for name, prior in own.items()
         if model not in PAPER_MODELS or name in PAPER_MODELS[model].free
     ]
-    return [" ".join(data), paragraph, PrintedTable(("model", "parameter", "prior"), rows)]
+    return PrintedTable(("model", "parameter", "prior"), rows)

@@ -1,27 +1,13 @@
-"""Figures of migration fits. Each draws on the axes given, or on new ones, and returns them."""
+"""Figures of sweeps, comparisons and calibrations."""
 
 import numpy as np
 from matplotlib.axes import Axes
 
-from cytobayes._runtime.arguments import whole_number
 from cytobayes._runtime.plotting import COLOURS, GREY, axes, literal
-from cytobayes.migration.results import Fit, Sweep
+from cytobayes.migration.results import Sweep
 from cytobayes.migration.studies.calibration import Calibration
 from cytobayes.migration.studies.comparison import Comparison
 from cytobayes.stats.evidence import JEFFREYS_STEPS, JEFFREYS_WORDS
-from cytobayes.stats.plots import corner, joint, marginal, model_probabilities
-
-__all__ = [
-    "confusion",
-    "corner",
-    "difference",
-    "joint",
-    "marginal",
-    "model_probabilities",
-    "predictive_check",
-    "ranks",
-    "sweep",
-]
 
 
 def sweep(result: Sweep, ax: Axes | None = None) -> Axes:
@@ -39,29 +25,6 @@ def sweep(result: Sweep, ax: Axes | None = None) -> Axes:
         ax.text(1.01, step, label, color=GREY, va="bottom", transform=ax.get_yaxis_transform())
     ax.set(yscale="log", xlabel="least outward drift allowed (µm/min)")
     ax.set_ylabel("Bayes factor, inward against full")
-    return ax
-
-
-def predictive_check(fit: Fit, row: int = -1, ax: Axes | None = None) -> Axes:
-    """One observed histogram over the 90% band of the fitted model's simulations."""
-    check = fit.check
-    row = whole_number("row", row, least=-len(check.ages), most=len(check.ages) - 1)
-    ax = axes(ax, (4, 3))
-    edges = check.edges.copy()
-    for outer, inner in ((0, 1), (-1, -2)):  # an open end is drawn one bin wide
-        if np.isinf(edges[outer]):
-            edges[outer] = edges[inner] + np.sign(edges[outer]) * (np.ptp(edges[1:-1]) / 8 or 1)
-    low, middle, high = check.band[:, row]
-    ax.stairs(high, edges, baseline=low, fill=True, color=COLOURS[4], alpha=0.4, label="model, 90%")
-    ax.stairs(middle, edges, baseline=None, color=COLOURS[0], label="model, median")
-    centres = (edges[1:] + edges[:-1]) / 2
-    ax.plot(centres, check.observed[row], "o", color="black", markersize=3.5, label="observed")
-    tracked = fit.animals[0].tracks is not None
-    minutes = " to ".join(dict.fromkeys(f"{age:.4g}" for age in check.ages[row]))
-    ax.set_title(f"{minutes} min" + (" into a track" if tracked else ""), fontsize="medium")
-    ax.set_xlabel("change in distance (µm)" if tracked else "distance from wound (µm)")
-    ax.set_ylabel("share of cells")
-    ax.set_ylim(bottom=0)
     return ax
 
 
