@@ -12,7 +12,8 @@ from cytobayes.migration.movement.paths import AnimalPaths
 from cytobayes.migration.plots.cells import Cells, paths_of, ways
 from cytobayes.migration.wounds import Direction, Line, Outline, Point, Wound
 
-MOST_TRACKS, MOST_SIGHTINGS = 400, 40_000  # more would only hide one another
+MOST_TRACKS, MOST_SIGHTINGS = 600, 40_000  # more would only hide one another
+_ARROW = np.array([-1 + 0.1j, 0.3 + 0.1j, 0.3 + 0.45j, 1])  # its upper half, as x + iy
 
 
 def tracks(cells: Cells, ax: Axes | None = None) -> Axes:
@@ -51,8 +52,9 @@ def tracks(cells: Cells, ax: Axes | None = None) -> Axes:
     total = paths.lengths.size
     count = f"{drawn:,} of {total:,}" if drawn < total else f"{total:,}"
     ax.set_title(f"{count} track{'s' * (total > 1)}", fontsize="medium")
-    if ax.get_legend_handles_labels()[0] and len(paths.animals) <= len(COLOURS):
-        ax.legend(loc="upper right", fontsize="small", framealpha=0.85, edgecolor="none")
+    entries = {label: mark for mark, label in zip(*ax.get_legend_handles_labels(), strict=True)}
+    if entries and len(paths.animals) <= len(COLOURS):
+        ax.legend(entries.values(), entries, loc="best", fontsize="small", edgecolor="none")
     return ax
 
 
@@ -101,9 +103,7 @@ def _mark_wound(
                     middle[shown] + normal * ((wound.points[0] - middle) @ wound.normal) / square
                 )
                 ax.axline(tuple(nearest), tuple(nearest + normal[::-1] * [1, -1]), **style)
-        case Direction():
-            # In points, so that the angle is true whatever the shape of the axes.
-            tail = tuple(-36 * wound.vector[shown])
-            arrow = {"arrowstyle": "-|>", "color": style["color"], "linewidth": 1.8}
-            head = tuple(0.12 + 0.06 * wound.vector[shown])
-            ax.annotate("", head, tail, "axes fraction", "offset points", arrow)
+        case Direction():  # which has no place, so it is drawn in the legend
+            arrow = np.append(_ARROW, _ARROW[::-1].conj()) * complex(*wound.vector[shown])
+            style |= {"label": "given direction", "linestyle": "", "markersize": 18}
+            ax.plot([], [], marker=np.column_stack([arrow.real, arrow.imag]), **style)

@@ -2,6 +2,7 @@
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.ticker import NullLocator
 
 from cytobayes._runtime.plotting import COLOURS, GREY, axes, literal
 from cytobayes.migration.results import Sweep
@@ -24,6 +25,9 @@ def sweep(result: Sweep, ax: Axes | None = None) -> Axes:
         label = f"{words} evidence" if step == 1 else words
         ax.text(1.01, step, label, color=GREY, va="bottom", transform=ax.get_yaxis_transform())
     ax.set(yscale="log", xlabel="least outward drift allowed (µm/min)")
+    # Powers of ten would load matplotlib's typesetter, which takes longer than the figure.
+    ax.yaxis.set_major_formatter("{x:g}")
+    ax.yaxis.set_minor_locator(NullLocator())
     ax.set_ylabel("Bayes factor, inward against full")
     return ax
 

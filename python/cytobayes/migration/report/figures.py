@@ -8,10 +8,12 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from cytobayes._runtime.plotting import COLOURS
+from cytobayes._runtime.results import rounded
 from cytobayes.migration import plots
 from cytobayes.migration.plots.cells import ways
 from cytobayes.migration.plots.drift import drift_table
 from cytobayes.migration.results import Fit, Sweep, TrackCheck
+from cytobayes.migration.wounds import Outline
 from cytobayes.report import Illustration, new_figure
 
 MOST_ANIMALS = 6  # whose tracks are drawn
@@ -71,6 +73,8 @@ def _tracks(fit: Fit) -> Illustration:
         "that went in its direction, and the dashed circle is an even share. The rose holds every "
         "step, so the edge of the field can lean it."
     )
+    if animals[0].has_wound:
+        caption += f" Each step is turned so that up is {ways(animals[0])[0]}."
     return Illustration("tracks", caption, figure)
 
 
@@ -85,7 +89,13 @@ def _drift(fit: Fit, tables: Mapping[str, pd.DataFrame]) -> Illustration:
     if fit.animals[0].has_wound:
         caption += "Any fitted flow of the whole field is taken out."
     else:
-        caption += "That direction was chosen from these steps, so even random ones lean along it."
+        flow = ", ".join(rounded(fit.motion.mean(n)) for n in fit.motion.samples if "flow" in n)
+        caption += (
+            f"The fitted flow is ({flow}) µm/min. It comes from these same steps, so even random "
+            "ones lean along it."
+        )
+    if any(isinstance(animal.wound, Outline) for animal in fit.animals):
+        caption += " Inside the outline, distances are negative and no step counts as a drift."
     return Illustration("drift", caption, figure)
 
 
@@ -129,7 +139,9 @@ def _marginals(fit: Fit) -> Illustration:
     shown = [*((motion, name) for name in averaged), *((best, name) for name in best.samples)]
     figure = panels(
         shown,
-        lambda each, ax: plots.marginal(*each, ax, COLOURS[2 if each[0] is motion else 0]),
+        lambda each, ax: plots.marginal(
+            each[0], each[1], ax, COLOURS[2 if each[0] is motion else 0]
+        ),
         size=(2.45, 2),
     )
     caption = (

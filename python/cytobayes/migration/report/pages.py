@@ -6,6 +6,7 @@ from cytobayes._runtime.results import Block
 from cytobayes.migration import plots
 from cytobayes.migration.movement import likeness
 from cytobayes.migration.report.figures import fit_figures, panels, sweep_figure
+from cytobayes.migration.report.glossary import glossary
 from cytobayes.migration.report.methods_text import methods, priors_table, references
 from cytobayes.migration.report.tables import fit_tables
 from cytobayes.migration.report.track_methods import likelihood_methods
@@ -19,7 +20,8 @@ def fit_report(fit: Fit) -> Report:
     if fit.cannot_tell:
         return _words(fit)
     tables = fit_tables(fit)
-    return replace(_words(fit), illustrations=fit_figures(fit, tables), tables=tables)
+    page = replace(_words(fit), illustrations=fit_figures(fit, tables), tables=tables)
+    return page if fit.movement is None else replace(page, answer=[*page.answer, glossary(fit)])
 
 
 def sweep_report(sweep: Sweep) -> Report:
