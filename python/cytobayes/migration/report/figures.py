@@ -52,6 +52,7 @@ def panels(
 
 def _tracks(fit: Fit) -> Illustration:
     animals, count = fit.animals[:MOST_ANIMALS], len(fit.animals)
+    entries: dict[str, Any] = {}
 
     def draw(index: int, ax: Axes) -> None:
         if index == len(animals):
@@ -60,11 +61,15 @@ def _tracks(fit: Fit) -> Illustration:
         plots.tracks(animals[index], ax)
         if count > 1:
             ax.set_title(f"animal {index + 1}: {ax.get_title()}", fontsize="medium")
-        if index and (legend := ax.get_legend()):
+        if legend := ax.get_legend():  # one below them all hides no track
+            marks, labels = ax.get_legend_handles_labels()
+            entries.update(zip(labels, marks, strict=True))
             legend.remove()
 
     size = (4.9, 4.4) if count == 1 else (3.6, 3.2)
     figure = panels(range(len(animals) + 1), draw, 4 if count in (3, MOST_ANIMALS) else 3, size)
+    if entries:
+        figure.legend(entries.values(), entries, loc="outside lower left", ncols=3, frameon=False)
     whose = f" of the first {len(animals)} of {count} animals" * (count > len(animals))
     coloured = ", coloured by their net move" * animals[0].has_wound
     caption = (
