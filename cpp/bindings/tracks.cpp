@@ -63,10 +63,10 @@ Steps make_steps(const Input<std::int64_t>& lengths, const Input<float>& velocit
 using FamilyRow = std::pair<Law, std::vector<Vector>>;
 using HypothesisRow = std::tuple<std::size_t, Vector, Vector, PerAxis, bool, bool>;
 
-Model make_model(bool brownian, double carried_sd, double least_noise, Vector diffusivity,
-                 bool tight, const std::vector<FamilyRow>& families,
+Model make_model(bool brownian, double carried_sd, double least_noise, double least_seen,
+                 Vector diffusivity, bool tight, const std::vector<FamilyRow>& families,
                  const std::vector<HypothesisRow>& hypotheses) {
-  Model model{brownian, carried_sd, least_noise, to_prior(diffusivity), tight, {}, {}};
+  Model model{brownian, carried_sd, least_noise, least_seen, to_prior(diffusivity), tight, {}, {}};
   for (const auto& [law, knots] : families) {
     check_parameters(law, knots.size());
     model.families.push_back({law, {}});

@@ -5,8 +5,11 @@
 #include <stdexcept>
 
 #include "parallel/threads.hpp"
+#include "random/distributions.hpp"
 
 namespace cytobayes::migration::tracks {
+
+constexpr int most_tries = 200;  // nearly every first try is taken
 
 Chain::Chain(const Steps& steps, Model model, double speed, random::Key key, int threads)
     : steps_(steps),
@@ -46,7 +49,11 @@ void Chain::sweep(std::size_t warmup) {
   const parallel::FastFloats fast;
   random::Stream random(random::split(random::split(key_, 4), sweeps_));
 
-  draw_gaits(motion(), shares_, random.bits(), threads_, gaits_);
+  // By rejection, which a warm-up that is still far off would wait long for.
+  for (int left = sweeps_ < warmup ? 1 : most_tries; left > 0; --left) {
+    draw_gaits(motion(), shares_, random.bits(), threads_, gaits_);
+    if (random::accept(random, log_seen(gaits_, wander_, long_run_, model_.least_seen))) break;
+  }
 
   WanderSteps steps(model_, steps_, gaits_, wander_, random, moves(warmup));
   if (!model_.brownian) {

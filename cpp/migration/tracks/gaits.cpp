@@ -12,7 +12,7 @@ namespace cytobayes::migration::tracks {
 namespace {
 
 constexpr float least_share = 1e-20f;  // so that no belief is ever 0 in all gaits
-constexpr std::size_t terms = Moments::kTerms, per_gait = 2 + terms * (terms + 1) / 2;
+constexpr std::size_t terms = Moments::kTerms, per_gait = 3 + terms * (terms + 1) / 2;
 
 struct Beliefs {
   Floats of[most_gaits];
@@ -141,21 +141,23 @@ void add_moments(const Motion& motion, const Group& group, Lanes lanes, const Ti
                       CYTOBAYES_UNROLL
                       for (std::size_t j = 0; j <= i; ++j) {
                         const Floats product = term[i].dot(term[j]);
-                        const std::size_t at = 2 + i * (i + 1) / 2 + j;
+                        const std::size_t at = 3 + i * (i + 1) / 2 + j;
                         CYTOBAYES_UNROLL
                         for (std::size_t k = 0; k < most_gaits; ++k)
                           own[k][at] = fma(weights[k], product, own[k][at]);
                       }
                     }
                   });
+  const Floats used = simd::max((own[0][0] + own[1][0]) + (own[2][0] + own[3][0]), all(1));
   for (std::size_t k = 0; k < most_gaits; ++k) {
+    own[k][2] = lanes(group.counted_minutes) * own[k][0] / used;
     for (std::size_t at = 0; at < per_gait; ++at) sums.add(k * per_gait + at, lanes, own[k][at]);
   }
 }
 
 Moments unpack(const double* sums) {
-  Moments moments{sums[0], sums[1]};
-  sums += 2;
+  Moments moments{sums[0], sums[1], sums[2]};
+  sums += 3;
   for (std::size_t i = 0; i < terms; ++i) {
     for (std::size_t j = 0; j <= i; ++j) moments.products[i][j] = moments.products[j][i] = *sums++;
   }
@@ -212,6 +214,18 @@ ShareSums sum_shares(const Steps& steps, const Shares& shares, int threads) {
     found.logarithms[k] = sums[2 * most_gaits + k];
   }
   return found;
+}
+
+double log_seen(const GaitDraw& draw, const Wander& wander, const LongRun& long_run, double least) {
+  constexpr double softness = 0.1;  // of the bound, in logarithms
+  double seen = 0, minutes = 0;
+  for (std::size_t k = 0; k < most_gaits; ++k) {
+    const double own = draw.moments[k].minutes;
+    if (own > 0) seen += own * long_run.shares[k] / wander.occupancy[k];
+    minutes += own;
+  }
+  if (seen >= least * minutes) return 0;
+  return -std::pow(std::log(least * minutes / seen) / softness, 2) / 2;
 }
 
 void draw_gaits(const Motion& motion, const Shares& shares, random::Key key, int threads,

@@ -30,6 +30,7 @@ double log_likelihood(const Motion& motion, const Shares& shares);
 struct Moments {
   enum Term : std::size_t { kValue, kLast, kMean, kPush, kPushForLast, kPushForMean, kTerms };
   double steps = 0, weight = 0;
+  double minutes = 0;  // each track's time that counts, times the share of its steps in this gait
   double products[kTerms][kTerms]{};
 };
 
@@ -46,6 +47,11 @@ struct GaitDraw {
   double refreshes = 0;
   Shares shares;  // drawn given the gaits, as if nothing else depended on them
 };
+
+// The mean velocity is split among the gaits by the tracks' shares, and a gait that no cell was
+// seen in could hold it all. So a state is unlikely if the gaits as drawn show less than `least` of
+// it. This is the logarithm of that factor, at most 0.
+double log_seen(const GaitDraw& draw, const Wander& wander, const LongRun& long_run, double least);
 
 void draw_gaits(const Motion& motion, const Shares& shares, random::Key key, int threads,
                 GaitDraw& draw);

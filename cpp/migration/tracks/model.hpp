@@ -56,6 +56,7 @@ struct Model {
   bool brownian = false;   // one gait, with no memory
   double carried_sd = 1;   // of the prior of what carries all gaits
   double least_noise = 0;  // added to every step's error, or exact repeats would have no bound
+  double least_seen = 0;   // of the mean velocity; see log_seen. At 0, the model is generative.
   abc::Prior diffusivity;
   bool tight = false;  // whether that prior may be narrower than the likelihood
   std::vector<Family> families;

@@ -106,6 +106,7 @@ WanderSteps::Point WanderSteps::assess(Wander wander, bool keep_diffusivity) con
   if (prior == impossible || !found) return {wander, {}, impossible};
   Point point{wander, *found, prior};
   if (!model_.brownian) {
+    point.log_density += log_seen(draw_, wander, *found, model_.least_seen);
     const auto [hits, misses] = refresh_counts();
     point.log_density +=
         (hits - 1) * std::log(wander.refresh) + (misses - 1) * std::log1p(-wander.refresh);

@@ -33,6 +33,7 @@ class Model:
         brownian: bool,
         carried_sd: float,
         least_noise: float,
+        least_seen: float,
         diffusivity: Floats,
         tight: bool,
         families: Sequence[tuple[Law, Sequence[Floats]]],

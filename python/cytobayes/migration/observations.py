@@ -168,8 +168,9 @@ def _positions(positions: ArrayLike, wound: Wound | None, has_wound: bool) -> Fl
     where = where[:, None] if where.ndim == 1 else where
     if not has_wound and not 1 <= where.shape[1] <= 3:
         raise ValueError(f"positions has {where.shape[1]} columns, but must have 1, 2 or 3")
-    if not has_wound:
-        return where
+    if not has_wound:  # trackers give flat data a depth that never changes
+        flat = where.shape[1] == 3 and np.unique(where[:, 2]).size == 1
+        return where[:, :2] if flat else where
     axes = 2 if wound is None else wound.axes
     if not axes <= where.shape[1] <= 3:
         raise ValueError(f"positions has {where.shape[1]} columns, but the wound has {axes} axes")

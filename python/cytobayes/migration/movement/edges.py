@@ -1,33 +1,51 @@
-"""Which steps are safe from the edge of the field.
+"""Which steps are clear of the edge of the field, and of the wound.
 
 The step that takes a cell out of view is never seen, and a wall turns cells back, so steps near the
 edge lean inwards. Choosing steps by where they start, and not by where they end, biases nothing.
 """
+
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from cytobayes._runtime.arguments import Floats, Integers
 from cytobayes.migration.movement.paths import AnimalPaths, Paths
+from cytobayes.migration.wounds import Direction, Outline
 
 MARGIN = 3  # usual steps, by their root mean square
 LEAST_INSIDE = 0.2  # of the steps. A field that leaves fewer is too small to have an inside.
 _VALUES_AT_ONCE = 4_000_000
 
 
-def clear_of_edges(paths: Paths) -> tuple[NDArray[np.bool_], bool]:
-    """The steps that count, and whether those are safe from the edge in every animal."""
-    margins = MARGIN * paths.speed * np.sqrt(paths.interval * paths.minutes.clip(paths.interval))
-    counted, safe, first = [], True, 0
-    for own in paths.animals:
-        margin = margins[first : (first := first + own.starts.size)]
-        inside = _depths(own) >= margin
-        if inside.mean() < LEAST_INSIDE:
-            inside, safe = np.ones_like(inside), False
-        if paths.by_distance:  # which cannot pass 0, wherever the cells go
-            inside &= abs(own.animal.distances[own.starts]) >= margin
-        counted.append(inside)
-    return np.concatenate(counted), safe
+@dataclass(frozen=True, eq=False)
+class Clearance:
+    """For each step, whether it starts far enough from each thing that would bend it."""
+
+    of_edge: NDArray[np.bool_]
+    of_wound: NDArray[np.bool_]  # at which a drift stops, or turns round
+    edge_known: bool  # if not, all steps of some animal are taken to be clear of it
+
+    @property
+    def of_both(self) -> NDArray[np.bool_]:
+        return self.of_edge & self.of_wound
+
+    @classmethod
+    def of(cls, paths: Paths) -> Self:
+        margins = (
+            MARGIN * paths.speed * np.sqrt(paths.interval * paths.minutes.clip(paths.interval))
+        )
+        inside = [
+            _depths(own) >= margin
+            for own, margin in zip(paths.animals, paths.split(margins), strict=True)
+        ]
+        small = [each.mean() < LEAST_INSIDE for each in inside]
+        # Cells cross an outline freely, and a direction has no end.
+        open_wounds = [isinstance(own.animal.wound, Outline | Direction) for own in paths.animals]
+        of_wound = ~(paths.distances < margins) | paths.of_each_animal(open_wounds).astype(bool)
+        of_edge = np.concatenate(inside) | paths.of_each_animal(small).astype(bool)
+        return cls(of_edge, of_wound, not any(small) and not paths.by_distance)
 
 
 def _depths(own: AnimalPaths) -> Floats:

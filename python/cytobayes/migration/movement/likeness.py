@@ -14,6 +14,7 @@ FEWEST_PAIRS = 30  # for a lag past the first
 LENGTH_BINS, ANGLE_BINS = 40, 12
 # A misfit matters if it is this large: a ratio of MSDs, a KS distance, a gap in the mean cosine.
 MOST_RATIO, MOST_DISTANCE, MOST_TURNING = 1.5, 0.15, 0.15
+_STILL = 1e-10  # µm²: an MSD that is as good as none
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +31,7 @@ class Likeness:
     @property
     def misfits(self) -> dict[str, float]:
         """The worst ratio of simulated to real MSD, the KS distance, and the gap in turning."""
-        ratios = (self.msd[1:].mean(axis=0) + 1e-30) / (self.msd[0] + 1e-30)
+        ratios = (self.msd[1:].mean(axis=0) + _STILL) / (self.msd[0] + _STILL)
         sizes = self._sizes()[:, 0]
         worst = float(ratios[abs(np.log(ratios)).argmax()]) if ratios.size else 1.0
         return {"msd": worst, "step_lengths": float(sizes[1]), "turning": float(sizes[2])}
@@ -67,7 +68,7 @@ class Likeness:
 
     def _sizes(self) -> Floats:
         """(3, 1 + simulations): how far each data set lies from the simulations' mean."""
-        logs = np.log((self.msd + 1e-30) / (self.msd[1:].mean(axis=0) + 1e-30))
+        logs = np.log((self.msd + _STILL) / (self.msd[1:].mean(axis=0) + _STILL))
         below = self.lengths.cumsum(axis=1)
         gaps = logs, below - below[1:].mean(axis=0), self.cosines[:, None] - self.cosines[1:].mean()
         return np.array([abs(gap).max(axis=1, initial=0) for gap in gaps])

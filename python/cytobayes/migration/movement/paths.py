@@ -113,9 +113,12 @@ class Paths:
         """Of a place for each step: its distance from the wound or, with none, its x."""
         if self.by_distance or not self.has_wound:
             return places[:, 0]
-        parts = np.split(places, np.cumsum([own.starts.size for own in self.animals])[:-1])
-        each = zip(self.animals, parts, strict=True)
+        each = zip(self.animals, self.split(places), strict=True)
         return np.concatenate([own.arena.geometry.locate(part)[0] for own, part in each])
+
+    def split(self, values: Floats) -> list[Floats]:
+        """Each animal's part of an array over the steps."""
+        return np.split(values, np.cumsum([own.starts.size for own in self.animals])[:-1])
 
     def by_track(self, values: Floats | Integers | NDArray[np.bool_]) -> Floats:
         return np.add.reduceat(values, self.firsts, dtype=float)

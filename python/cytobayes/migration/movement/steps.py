@@ -12,7 +12,7 @@ from cytobayes._runtime.arguments import Floats, Integers
 from cytobayes._runtime.memory import check_memory
 from cytobayes.migration.movement.paths import Paths
 
-MOST_CORRELATION = 0.95
+MOST_CORRELATION = 0.9999
 _LANES, _BYTES_PER_CHAIN_STEP = 16, 40
 
 
@@ -45,10 +45,10 @@ class Steps:
         fields: Any = paths.lengths, *single, timing.interval
         return cls(*fields)
 
-    def only(self, clear: NDArray[np.bool_], for_gaits_too: bool) -> Self:
-        """With only these steps telling of the drift."""
-        precision = self.precision * clear if for_gaits_too else self.precision
-        return replace(self, clear=clear.astype(np.float32), precision=precision)
+    def only(self, for_drift: NDArray[np.bool_], for_gaits: NDArray[np.bool_]) -> Self:
+        return replace(
+            self, clear=for_drift.astype(np.float32), precision=self.precision * for_gaits
+        )
 
     @cached_property
     def in_core(self) -> "_core.tracks.Steps":
@@ -76,8 +76,11 @@ class Timing:
 
     @classmethod
     def of(cls, paths: Paths, brownian: bool) -> Self:
-        towards = np.einsum("ij,ij", paths.moves, paths.bearings) / paths.minutes.sum()
-        wander = paths.moves - towards * paths.minutes[:, None] * paths.bearings
+        wander, time = paths.moves, paths.minutes.sum()
+        if paths.has_wound:
+            towards = np.einsum("ij,ij", wander, paths.bearings) / time
+            wander = wander - towards * paths.minutes[:, None] * paths.bearings
+        wander = wander - wander.sum(axis=0) / time * paths.minutes[:, None]
         wander /= np.sqrt(paths.minutes)[:, None]
         square = np.einsum("ij,ij", wander, wander) / len(wander)
         pairs = np.einsum("ij,ij->i", wander[1:], wander[:-1])[paths.follows[1:]]

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from cytobayes._runtime.arguments import Floats, Integers
-from cytobayes.migration.movement.edges import clear_of_edges
+from cytobayes.migration.movement.edges import Clearance
 from cytobayes.migration.movement.paths import Paths
 from cytobayes.migration.movement.steps import Timing
 
@@ -33,7 +33,7 @@ class Headway:
         """In stretches of `values` that hold about as many steps, with errors taken over tracks."""
         import pandas as pd
 
-        counted = np.flatnonzero(clear_of_edges(self.paths)[0])
+        counted = np.flatnonzero(Clearance.of(self.paths).of_both)
         order = counted[np.argsort(values[counted], kind="stable")]
         # Steps of one value, such as one frame, stay together.
         rank = values[order].searchsorted(values[order])

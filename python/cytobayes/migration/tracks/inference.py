@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from cytobayes._runtime.arguments import Floats
 from cytobayes._runtime.running import Run
-from cytobayes.migration.movement.edges import clear_of_edges
+from cytobayes.migration.movement.edges import Clearance
 from cytobayes.migration.movement.paths import Paths
 from cytobayes.migration.movement.steps import Steps, Timing
 from cytobayes.migration.results import Fit, Movement
@@ -20,10 +20,11 @@ ONE_SIDED = 0.8  # the length of the mean bearing. For a line, nine cells in ten
 
 def fit_tracks(plan: TrackPlan, run: Run) -> Fit:
     paths = Paths(plan.animals)
-    timing, (counted, safe) = Timing.of(paths, plan.wander == "brownian"), clear_of_edges(paths)
+    brownian, clearance = plan.wander == "brownian", Clearance.of(paths)
+    timing, counted = Timing.of(paths, brownian), clearance.of_both
     turn, flows = _flow_axes(paths, counted)
-    # One Brownian gait could not set apart what a wall does to the steps beside it.
-    steps = Steps.of(paths, timing, turn).only(counted, for_gaits_too=plan.wander == "brownian")
+    # Cells that rest at the edge have gaits that no other cell may show.
+    steps = Steps.of(paths, timing, turn).only(counted, counted if brownian else clearance.of_wound)
     draws = run_chains(plan, steps, flows, run)
     for own in draws.by_model.values():
         for name in ("flow", "carried_flow"):
@@ -32,7 +33,7 @@ def fit_tracks(plan: TrackPlan, run: Run) -> Fit:
     share = float(paths.minutes[counted].sum() / paths.minutes.sum())
     movement = Movement(found.motion(paths), found.cell_model(timing), share, not flows[0])
     check = check_tracks(plan, paths, movement.cells, run)
-    return judged(found.fit(), plan, movement, check, safe and not paths.by_distance)
+    return judged(found.fit(), plan, movement, check, clearance.edge_known)
 
 
 def _flow_axes(paths: Paths, counted: NDArray[np.bool_]) -> tuple[Floats, Floats]:

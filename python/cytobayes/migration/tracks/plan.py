@@ -10,6 +10,7 @@ import numpy as np
 from cytobayes import _core
 from cytobayes._runtime.arguments import Floats
 from cytobayes.abc.settings import check_particles
+from cytobayes.kernels.migration import LARGEST
 from cytobayes.migration import choices
 from cytobayes.migration.binning import edges_for
 from cytobayes.migration.models import FLOW, PAPER_MODELS, AnyModel, Model, law_in_core
@@ -27,8 +28,9 @@ STEADY = "(steady)"
 
 TYPICAL_DRIFT = 0.5  # of the cells' speed: the mean of each drift's prior, and the s.d. of a flow's
 TYPICAL_DEPLETION = 2  # over a track's duration: the mean of that prior
-DIFFUSIVITY_REACH = 1000  # either way, from that of Brownian steps at the cells' speed
+DIFFUSIVITY_RANGE = (1e-7, 1e3)  # times that of Brownian steps at the cells' speed
 LEAST_NOISE = 0.002  # of the cells' speed
+LEAST_SEEN = 0.9  # of the mean velocity, which must come from gaits that cells were seen in
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,7 +97,7 @@ class TrackPlan:
         steady = normal(0, TYPICAL_DRIFT * self.speed).knots if wounded else zero
         hypotheses.append((last, zero, steady, flow_sd, wounded, False))
         diffusivity = next(iter(self.priors.values()))["diffusivity"].knots
-        scales = self.speed, LEAST_NOISE * self.speed
+        scales = self.speed, LEAST_NOISE * self.speed, LEAST_SEEN
         brownian = self.wander == "brownian"
         return _core.tracks.Model(brownian, *scales, diffusivity, self.tight, families, hypotheses)
 
@@ -182,7 +184,7 @@ def _default_priors(paths: Paths) -> dict[str, Prior]:
         "b_in": exponential(drift),
         "b_out": exponential(drift),
         "depletion": exponential(_rough(TYPICAL_DEPLETION / duration)),
-        "diffusivity": log_uniform(brownian / DIFFUSIVITY_REACH, brownian * DIFFUSIVITY_REACH),
+        "diffusivity": log_uniform(*(min(brownian, LARGEST / 1e3) * x for x in DIFFUSIVITY_RANGE)),
     }
 
 

@@ -141,9 +141,11 @@ class Posteriors:
 
     def _diagnostics(self, best: str) -> Chains:
         series = self._parameters(best)
-        if "b_in" in series or "b_out" in series or best in self.plan.own_models:
-            series["drift"] = self.draws.by_model[best]["towards"][..., 0]
-        series["model"] = self.draws.by_model[best]["chance"][..., 0].round(3)
+        series["diffusivity"] = self.draws.shared["diffusivity"][..., 0]
+        if self.plan.animals[0].has_wound:
+            series["drift"] = self.draws.by_model[STEADY if best == "diffusion" else best][
+                "towards"
+            ][..., 0]
         stacked = np.stack([*series.values()])
         figures = (
             dict(zip(series, f(stacked).tolist(), strict=True)) for f in (rhat, effective_draws)

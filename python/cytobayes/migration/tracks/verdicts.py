@@ -13,10 +13,10 @@ from cytobayes.stats.posterior import Posterior
 
 CLEAR_FLOW = 0.001  # the chance that a field at rest would seem to flow so clearly
 
-_NO_STEPS = (
-    "The data cannot tell whether these cells move with direction. Every step begins within three "
-    "usual steps of the wound, where distances alone cannot show one, so this fit holds only the "
-    "prior. Give positions or shorter frames, or use method='learned'."
+FEW_COUNTED = 0.25  # of the time watched
+_TOO_NEAR = (
+    "Only {:.0%} of the time watched was more than three usual steps from the wound and from the "
+    "edge of the field, and only that shows a drift. Use shorter frames, or method='learned'."
 )
 _EDGE = (
     "The edge of the field could cause this drift. Some tracks begin late or end early, and these "
@@ -30,7 +30,9 @@ def judged(
 ) -> Fit:
     motion, cannot_tell = movement.motion, movement.counted == 0
     directed = None if cannot_tell else verdicts.directed(fit)
-    doubts = [_NO_STEPS] if cannot_tell else []
+    doubts = [_TOO_NEAR.format(movement.counted)] * (movement.counted < FEW_COUNTED)
+    if cannot_tell:
+        doubts[0] = f"The data cannot tell whether these cells move with direction. {doubts[0]}"
     towards = "drift" in motion.samples and motion.mean("drift") > 0
     if directed and towards and not edges_known and edge_could_explain(plan.animals):
         directed = None
