@@ -5,7 +5,10 @@ SOURCES := pyproject.toml CMakeLists.txt $(shell find cpp python -type f -not -n
 INSTALL := $(BIN)/pip install --quiet --no-build-isolation --config-settings=build-dir=build/$$BUILD
 CORE_TESTS := tests/abc/test_inner_loop.py tests/calcium/test_kernels.py \
   tests/migration/test_simulator.py tests/migration/test_summaries.py \
-  tests/migration/test_paper_method.py \
+  tests/migration/test_paper_method.py tests/migration/test_track_kernels.py \
+  tests/migration/test_track_exactness.py::test_the_whole_sweep_passes_the_geweke_test \
+  tests/migration/test_track_running.py::test_threads_within_a_chain_give_the_same_bits \
+  tests/migration/test_track_running.py::test_any_threads_give_the_same_bits \
   tests/calcium/test_running.py::test_threads_within_a_chain_give_the_same_bits \
   tests/calcium/test_running.py::test_threads_and_executors_give_the_same_bits
 
