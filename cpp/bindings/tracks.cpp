@@ -41,16 +41,18 @@ void check_parameters(const Law& law, std::size_t count) {
 Steps make_steps(const Input<std::int64_t>& lengths, const Input<float>& velocity,
                  const Input<float>& bearing, const Input<float>& distance,
                  const Input<float>& minutes, const Input<float>& last_weight,
-                 const Input<float>& precision, const Input<float>& clear, double interval) {
-  const StepTable table{view(lengths), view(velocity),    view(bearing),   view(distance),
-                        view(minutes), view(last_weight), view(precision), view(clear)};
+                 const Input<float>& precision, const Input<float>& clear,
+                 const Input<float>& least_fading, double interval) {
+  const StepTable table{view(lengths),   view(velocity), view(bearing),
+                        view(distance),  view(minutes),  view(last_weight),
+                        view(precision), view(clear),    view(least_fading)};
   const auto count = static_cast<py::ssize_t>(table.minutes.size());
   const auto positive = [](auto value) { return value > 0; };
   require(count > 0 && velocity.ndim() == 2 && velocity.shape(0) == count &&
               velocity.shape(1) >= 1 && velocity.shape(1) <= py::ssize_t{most_axes} &&
               bearing.size() == velocity.size() && distance.size() == count &&
               last_weight.size() == count && precision.size() == count && clear.size() == count &&
-              interval > 0 &&
+              least_fading.size() == count && interval > 0 &&
               std::ranges::all_of(table.lengths, [&](auto n) { return n > 0 && n <= count; }) &&
               std::ranges::all_of(table.minutes, positive) &&
               std::reduce(table.lengths.begin(), table.lengths.end()) == count,

@@ -6,7 +6,7 @@ import pytest
 
 from cytobayes import migration
 from cytobayes.migration.exits import edge_could_explain
-from cytobayes.migration.snapshots.open_field import count_is_steady
+from cytobayes.migration.snapshots.open_field import count_is_steady, has_moved
 
 TWO_MODELS = {"models": ["diffusion", "inward"], "method": "learned", "particles": 500, "seed": 1}
 
@@ -106,3 +106,11 @@ def test_abc_refuses_cells_with_no_wound(wound, method):
     cells = migration.Observations.from_positions([0, 1], [(0, 0), (1, 1)], wound, [1, 1])
     with pytest.raises(ValueError, match="track ids and method='likelihood'"):
         migration.fit(cells, method=method)
+
+
+def test_snapshots_that_never_change_have_not_moved():
+    assert not has_moved(counted([50] * 12))
+    gathering = counted([50] * 12)
+    assert has_moved(
+        migration.Observations(gathering.times, gathering.distances / (1 + gathering.times))
+    )

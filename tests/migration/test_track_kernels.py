@@ -244,7 +244,7 @@ def test_uneven_steps_are_weighted_as_means_of_an_autoregression(seed, correlati
     times = INTERVAL * np.insert(frames.cumsum(axis=1), 0, 0, axis=1).ravel()
     cells = migration.Observations(times, rng.uniform(50, 60, 12), np.repeat([0, 1], 6))
     paths = Paths([cells])
-    found = Timing(INTERVAL, correlation, 1).weights(paths)
+    found = Timing(INTERVAL, correlation, 0, 1).weights(paths)
 
     expected = []
     for own in (paths.minutes / INTERVAL).astype(int).reshape(2, 5):

@@ -26,7 +26,9 @@ def even_track(steps, axes=1, precision=1.0):
     """Usual frames, all clear, with the wound along the first axis."""
     ones, bearing = np.ones(steps), np.tile(np.eye(axes)[0], (steps, 1))
     follows = np.minimum(np.arange(steps), 1.0)
-    return reference.Track(0 * bearing, bearing, ones, ones, follows, precision * ones, ones)
+    return reference.Track(
+        0 * bearing, bearing, ones, ones, follows, precision * ones, ones, 0 * ones
+    )
 
 
 def uneven_track(steps, axes, rng):
@@ -36,7 +38,8 @@ def uneven_track(steps, axes, rng):
     frames = rng.choice([1, 1, 1, 0.4, 2, 3.3], steps)
     last_weight = np.append(0, np.minimum(1, 1 / frames[1:]))
     precision, clear = frames * rng.uniform(0.7, 1.3, steps), 1.0 * (rng.random(steps) < 0.8)
-    return reference.Track(0 * bearing, bearing, distance, frames, last_weight, precision, clear)
+    weights = last_weight, precision, clear, rng.random() / np.arange(1, steps + 1)
+    return reference.Track(0 * bearing, bearing, distance, frames, *weights)
 
 
 def steps_in_core(tracks):

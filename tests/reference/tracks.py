@@ -43,6 +43,7 @@ class Track:
     last_weight: np.ndarray
     precision: np.ndarray
     clear: np.ndarray
+    least_fading: np.ndarray
 
 
 def receptors(track, interval, depletion, field_range):
@@ -159,6 +160,7 @@ class Motion:
                 + pushed[:, None] * (mean[t] - carried[t])
             )
             last = track.velocity[..., t, :] - carried[t]
+            fading = max(fading, track.least_fading[t])
             running, filled = running + fading * (last - running), filled + fading * (1 - filled)
 
     def log_densities(self, track):

@@ -21,7 +21,7 @@ void fill(Frame& frame, std::size_t lane, const StepTable& table, std::size_t st
   frame.minutes.lane[lane] = table.minutes[step];
   frame.last_weight.lane[lane] = table.last_weight[step];
   frame.mean_weight.lane[lane] = static_cast<float>(fading / (frames * mean_fading));
-  frame.fading.lane[lane] = static_cast<float>(fading);
+  frame.fading.lane[lane] = std::max(static_cast<float>(fading), table.least_fading[step]);
   frame.precision.lane[lane] = table.precision[step];
   frame.clear.lane[lane] = table.clear[step];
 }

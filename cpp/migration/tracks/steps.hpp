@@ -35,6 +35,8 @@ struct StepTable {
   std::span<const std::int64_t> lengths;     // (tracks)
   std::span<const float> velocity, bearing;  // (steps, axes)
   std::span<const float> distance, minutes, last_weight, precision, clear;
+  // (steps): the least weight of each in the running mean, which learns fast while it knows little
+  std::span<const float> least_fading;
 };
 
 struct Steps {

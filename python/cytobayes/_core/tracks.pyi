@@ -23,6 +23,7 @@ class Steps:
         last_weight: Floats,
         precision: Floats,
         clear: Floats,
+        least_fading: Floats,
         interval: float,
         /,
     ) -> None: ...

@@ -74,7 +74,7 @@ class Movement:
 
     motion: Posterior
     cells: CellModel
-    counted: float  # the share of the time watched that was clear of the field's edge
+    counted: float  # the share of the time watched whose steps tell of the drift
     flow_is_drift: bool  # a flow towards the wound cannot be told from a drift, and counts as one
 
 
@@ -172,9 +172,7 @@ class Fit(fit.Fit, Reportable):
         return Paths(self.animals)
 
     def _headway(self, name: str) -> Headway:
-        samples = self.motion.samples if self.movement else {}
-        flow = np.array([np.mean(samples.get(f"flow_{axis}", 0.0)) for axis in "xyz"])
-        return Headway(self._paths(name), flow)
+        return Headway(self._paths(name), self.motion.samples if self.movement else {})
 
     @property
     def can_sweep(self) -> bool:
@@ -196,8 +194,8 @@ class Fit(fit.Fit, Reportable):
     def describe_settings(self) -> str:
         if self.movement is not None:
             return (
-                f"Method likelihood, with {self.settings['wander']} wander, seed {self.seed}. "
-                f"{self.movement.counted:.0%} of the time watched was clear of the field's edge."
+                f"Method likelihood, wander={self.settings['wander']!r}, seed {self.seed}. The "
+                f"drift is read from {self.movement.counted:.0%} of the time watched."
             )
         reach = self.field_range
         reach_text = f"{reach:g} µm" if isinstance(reach, float) else f"inferred, {reach} µm"
@@ -214,7 +212,7 @@ class Fit(fit.Fit, Reportable):
         """The warnings and the answer."""
         if self.cannot_tell:
             return [*self.warnings]
-        motion = [self.motion.estimates()] if self.movement else []
+        motion = [self.motion.estimates("motion, over all models")] if self.movement else []
         return [*self.warnings, self.answer, *motion, *self._findings()]
 
     def _summary(self) -> list[Block]:

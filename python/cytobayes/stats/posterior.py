@@ -67,16 +67,19 @@ class Posterior(Result):
     def label(self, parameter: str) -> str:
         return f"{parameter} ({self.units[parameter]})" if parameter in self.units else parameter
 
-    def estimates(self) -> PrintedTable:
+    def estimates(self, heading: str = "") -> PrintedTable:
         rows = [
             (
                 self.label(name),
                 float(self.quantile(name, 0.5)),
                 " to ".join(map(rounded, self.interval(name))),
             )
-            for name in self.samples
+            for name, values in self.samples.items()
+            if values.any() or not heading  # such as a flow that counts as drift
         ]
-        return PrintedTable((f"parameter of {self.model}", "median", "90% interval"), rows)
+        return PrintedTable(
+            (heading or f"parameter of {self.model}", "median", "90% interval"), rows
+        )
 
     def to_pandas(self) -> "pd.DataFrame":
         """A row for each particle, with its `weight`."""

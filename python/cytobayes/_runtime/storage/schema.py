@@ -168,6 +168,7 @@ KINDS = {
     "migration.Timing": Kind(
         "migration.movement.steps:Timing",
         interval=_NUMBER,
+        lasting=_NUMBER,
         correlation=_NUMBER,
         diffusivity=_NUMBER,
     ),

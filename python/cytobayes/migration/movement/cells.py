@@ -87,7 +87,7 @@ def with_new_tracks(paths: Paths, ends: Floats) -> Observations:
 
 
 def paused_gaits(steps: Floats | Integers, speeds: Floats) -> Floats:
-    """1 for a gait under a third of the speed at which cells cover their way, and else 0."""
+    """Near 1 for a gait well under a third of the speed at which cells cover their way."""
     way = (steps * speeds).sum(axis=-1, keepdims=True)
     travelling = (steps * speeds**2).sum(axis=-1, keepdims=True) / np.maximum(way, 1e-300)
-    return np.asarray(speeds <= travelling / 3, float)
+    return np.asarray(1 / (1 + (3 * speeds / np.maximum(travelling, 1e-300)) ** 6))

@@ -16,6 +16,7 @@ from cytobayes.migration.wounds import Direction, Outline
 
 MARGIN = 3  # usual steps, by their root mean square
 LEAST_INSIDE = 0.2  # of the steps. A field that leaves fewer is too small to have an inside.
+OPEN_WOUNDS = Outline, Direction  # cells cross an outline freely, and a direction has no end
 _VALUES_AT_ONCE = 4_000_000
 
 
@@ -41,8 +42,7 @@ class Clearance:
             for own, margin in zip(paths.animals, paths.split(margins), strict=True)
         ]
         small = [each.mean() < LEAST_INSIDE for each in inside]
-        # Cells cross an outline freely, and a direction has no end.
-        open_wounds = [isinstance(own.animal.wound, Outline | Direction) for own in paths.animals]
+        open_wounds = [isinstance(own.animal.wound, OPEN_WOUNDS) for own in paths.animals]
         of_wound = ~(paths.distances < margins) | paths.of_each_animal(open_wounds).astype(bool)
         of_edge = np.concatenate(inside) | paths.of_each_animal(small).astype(bool)
         return cls(of_edge, of_wound, not any(small) and not paths.by_distance)

@@ -13,6 +13,7 @@ from cytobayes._runtime.memory import check_memory
 from cytobayes.migration.movement.paths import Paths
 
 MOST_CORRELATION = 0.9999
+LONG_LAG = 4  # frames
 _LANES, _BYTES_PER_CHAIN_STEP = 16, 40
 
 
@@ -28,6 +29,7 @@ class Steps:
     last_weight: Floats
     precision: Floats
     clear: Floats
+    least_fading: Floats
     interval: float
 
     @classmethod
@@ -40,7 +42,9 @@ class Steps:
                 np.einsum("sj,ij->si", each, turn[: paths.axes, : paths.axes]) for each in arrows
             ]
         distances, clear = np.nan_to_num(paths.distances), np.ones_like(paths.minutes)
-        columns = *arrows, distances, paths.minutes, *timing.weights(paths), clear
+        (slope, precision), learning = timing.weights(paths), timing.learning(paths)
+        precision = np.where(paths.follows, precision * (1 - learning), precision)
+        columns = *arrows, distances, paths.minutes, slope, precision, clear, learning
         single = (np.ascontiguousarray(each, np.float32) for each in columns)
         fields: Any = paths.lengths, *single, timing.interval
         return cls(*fields)
@@ -72,6 +76,7 @@ class Timing:
 
     interval: float
     correlation: float
+    lasting: float  # the part of it that is left after LONG_LAG frames
     diffusivity: float  # a rough one, along each axis
 
     @classmethod
@@ -83,11 +88,24 @@ class Timing:
         wander = wander - wander.sum(axis=0) / time * paths.minutes[:, None]
         wander /= np.sqrt(paths.minutes)[:, None]
         square = np.einsum("ij,ij", wander, wander) / len(wander)
-        pairs = np.einsum("ij,ij->i", wander[1:], wander[:-1])[paths.follows[1:]]
-        correlation = 0.0 if brownian or not (pairs.size and square) else pairs.mean() / square
-        correlation = float(np.clip(correlation, 0, MOST_CORRELATION))
-        diffusivity = square / (2 * paths.axes) * (1 + correlation) / (1 - correlation)
-        return cls(paths.interval, correlation, float(diffusivity))
+
+        def correlation_at(lag: int, most: float) -> float:
+            pairs = np.einsum("ij,ij->i", wander[lag:], wander[:-lag])
+            pairs = pairs[paths.track[lag:] == paths.track[:-lag]]
+            return float(np.clip(pairs.mean() / square, 0, most)) if pairs.size and square else 0.0
+
+        correlation = correlation_at(1, 0 if brownian else MOST_CORRELATION)
+        diffusivity = float(square / (2 * paths.axes) * (1 + correlation) / (1 - correlation))
+        return cls(paths.interval, correlation, correlation_at(LONG_LAG, correlation), diffusivity)
+
+    def learning(self, paths: Paths) -> Floats:
+        """Each step's weight in the best guess, so far, of a velocity that its cell keeps.
+
+        A slower running mean would count a cell's own direction again at each early step.
+        """
+        frames = paths.minutes / self.interval
+        known = (paths.times - paths.times[paths.firsts][paths.track]) / self.interval + frames
+        return np.asarray(self.lasting * frames / (self.lasting * known + 1 - self.lasting))
 
     def weights(self, paths: Paths) -> tuple[Floats, Floats]:
         """Each step's slope on the last, and the precision of what is left, over a usual step's."""

@@ -1,5 +1,6 @@
 """What tracks show with no law of drift: the drift by time, by distance and by track."""
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,13 +15,15 @@ if TYPE_CHECKING:
 
 ROWS = 8
 LEVEL = 0.9
+BEYOND_DOUBT = 0.001  # the chance that cells with no direction would seem to have one so clearly
 
 
 class Headway:
     """Each step's move towards the wound, less the flow; or with no wound, along the flow."""
 
-    def __init__(self, paths: Paths, flow: Floats) -> None:
-        self.paths, flow = paths, flow[: paths.axes]
+    def __init__(self, paths: Paths, motion: Mapping[str, Floats]) -> None:
+        self.paths = paths
+        flow = np.array([np.mean(motion.get(f"flow_{axis}", 0.0)) for axis in "xyz"[: paths.axes]])
         if paths.has_wound:
             moves = paths.moves - Timing.of(paths, False).spreading_moves(paths)[:, None]
             moves = moves - flow * paths.minutes[:, None]
@@ -33,29 +36,46 @@ class Headway:
         """In stretches of `values` that hold about as many steps, with errors taken over tracks."""
         import pandas as pd
 
-        counted = np.flatnonzero(Clearance.of(self.paths).of_both)
+        rows = []
+        for steps in self._stretches(values):
+            minutes, own = self.paths.minutes[steps], values[steps]
+            drift, reach, tracks = self._drift(self.towards, steps, 1 - LEVEL)
+            speed = self.lengths[steps].sum() / minutes.sum()
+            band = drift, drift - reach, drift + reach
+            rows.append((np.average(own, weights=minutes), *band, speed, tracks, own[0], own[-1]))
+        columns = name, "drift", "low", "high", "speed", "tracks", "from", "to"
+        return pd.DataFrame(rows, columns=columns)
+
+    def drifts_somewhere(self, values: Floats) -> bool:
+        """Whether any stretch of `values` has a drift beyond doubt. With no wound, on any axis."""
+        ways = [self.towards] if self.paths.has_wound else list(self.paths.moves.T)
+        chance = BEYOND_DOUBT / (ROWS * len(ways))
+        found = (self._drift(way, s, chance) for s in self._stretches(values) for way in ways)
+        return any(abs(drift) > reach for drift, reach, _ in found)
+
+    def _stretches(self, values: Floats) -> list[Integers]:
+        # Inside an outline, no way leads to the wound.
+        aimed = self.paths.bearings.any(axis=1) | (not self.paths.has_wound)
+        counted = np.flatnonzero(Clearance.of(self.paths).of_both & aimed)
         order = counted[np.argsort(values[counted], kind="stable")]
         # Steps of one value, such as one frame, stay together.
         rank = values[order].searchsorted(values[order])
         cuts = np.flatnonzero(np.diff(rank * ROWS // max(order.size, 1))) + 1
-        rows = [self._row(steps, values[steps]) for steps in np.split(order, cuts) if steps.size]
-        columns = name, "drift", "low", "high", "speed", "tracks", "from", "to"
-        return pd.DataFrame(rows, columns=columns)
+        return [steps for steps in np.split(order, cuts) if steps.size]
 
-    def _row(self, steps: Integers, values: Floats) -> tuple[float, ...]:
+    def _drift(self, moves: Floats, steps: Integers, chance: float) -> tuple[float, float, int]:
+        """The drift, the error that is passed with that chance, and the count of tracks."""
         from scipy.special import stdtrit
 
         track = np.unique(self.paths.track[steps], return_inverse=True)[1]
-        moved, minutes = (np.bincount(track, x[steps]) for x in (self.towards, self.paths.minutes))
+        moved, minutes = (np.bincount(track, x[steps]) for x in (moves, self.paths.minutes))
         drift, shares = moved.sum() / minutes.sum(), minutes / minutes.sum()
-        reach = np.inf
-        if len(minutes) > 1:
-            # The jackknife over tracks, which stays honest where a few long ones dominate.
-            error = np.linalg.norm((moved - drift * minutes) / np.sqrt(1 - shares)) / minutes.sum()
-            reach = error * stdtrit(max(1 / (shares @ shares) - 1, 1), (1 + LEVEL) / 2)
-        middle = float(np.average(values, weights=self.paths.minutes[steps]))
-        speed = self.lengths[steps].sum() / minutes.sum()
-        return middle, drift, drift - reach, drift + reach, speed, len(minutes), *values[[0, -1]]
+        if len(minutes) == 1:
+            return drift, np.inf, 1
+        # The jackknife over tracks, which stays honest where a few long ones dominate.
+        error = np.linalg.norm((moved - drift * minutes) / np.sqrt(1 - shares)) / minutes.sum()
+        reach = error * stdtrit(max(1 / (shares @ shares) - 1, 1), 1 - chance / 2)
+        return drift, reach, len(minutes)
 
     def by_track(self, paused: Floats | None, diffusivity: float) -> "pd.DataFrame":
         import pandas as pd
@@ -64,8 +84,9 @@ class Headway:
         minutes, way, moved = map(paths.by_track, (paths.minutes, self.lengths, self.towards))
         net = np.linalg.norm(paths.by_track(paths.moves), axis=1)
         way_or_nan = np.where(way > 0, way, np.nan)
-        animal = paths.of_each_animal(range(len(paths.animals)))[paths.firsts]
+        animal = paths.of_each_animal(range(1, len(paths.animals) + 1))[paths.firsts]
         names = [np.asarray(own.animal.tracks)[own.starts[own.firsts]] for own in paths.animals]
+        ranks = [each.argsort().argsort() for each in names]
         columns = {
             "animal": animal,
             "track": [name for each in names for name in each.tolist()],
@@ -79,4 +100,5 @@ class Headway:
             "drift": moved / minutes,
             "drift_error": np.sqrt(2 * diffusivity / minutes),
         }
-        return pd.DataFrame(columns).drop(columns=["animal"] * (len(paths.animals) == 1))
+        table = pd.DataFrame(columns).iloc[np.lexsort([np.concatenate(ranks), animal])]
+        return table.reset_index(drop=True).drop(columns=["animal"] * (len(paths.animals) == 1))

@@ -58,7 +58,8 @@ def _mean_velocity(fit: Fit, movement: Movement) -> list[str]:
 
 def _edge(fit: Fit, movement: Movement) -> str:
     inside = "convex hull" if _has_positions(fit) else "range of distances"
-    clear = "" if _has_positions(fit) else " A step also had to start that far from the wound."
+    at_wound = fit.animals[0].has_wound and not isinstance(fit.animals[0].wound, edges.OPEN_WOUNDS)
+    clear = " Steps that started that near the wound were left out." * at_wound
     return (
         "So that the edge of the field did not bias it, the mean was read only from steps that "
         f"started at least {edges.MARGIN} usual steps inside the {inside} of the other tracks, "

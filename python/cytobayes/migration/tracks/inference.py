@@ -33,7 +33,7 @@ def fit_tracks(plan: TrackPlan, run: Run) -> Fit:
     share = float(paths.minutes[counted].sum() / paths.minutes.sum())
     movement = Movement(found.motion(paths), found.cell_model(timing), share, not flows[0])
     check = check_tracks(plan, paths, movement.cells, run)
-    return judged(found.fit(), plan, movement, check, clearance.edge_known)
+    return judged(found.fit(), plan, paths, movement, check, clearance.edge_known)
 
 
 def _flow_axes(paths: Paths, counted: NDArray[np.bool_]) -> tuple[Floats, Floats]:

@@ -2,21 +2,25 @@
 
 import numpy as np
 
+from cytobayes._runtime.arguments import Floats
 from cytobayes._runtime.results import rounded
 from cytobayes.migration import verdicts
 from cytobayes.migration.exits import edge_could_explain
+from cytobayes.migration.movement.paths import Paths
+from cytobayes.migration.movement.tables import BEYOND_DOUBT, Headway
 from cytobayes.migration.results import Fit, Movement, TrackCheck
 from cytobayes.migration.tracks.plan import FLOWS, TrackPlan
 from cytobayes.migration.wounds import Direction
 from cytobayes.stats import fit as stats
 from cytobayes.stats.posterior import Posterior
 
-CLEAR_FLOW = 0.001  # the chance that a field at rest would seem to flow so clearly
-
 FEW_COUNTED = 0.25  # of the time watched
 _TOO_NEAR = (
     "Only {:.0%} of the time watched was more than three usual steps from the wound and from the "
     "edge of the field, and only that shows a drift. Use shorter frames, or method='learned'."
+)
+_CHANGES = (
+    "These cells drift at some {}, though not on the whole. Look at the drift by {}, and fit {}."
 )
 _EDGE = (
     "The edge of the field could cause this drift. Some tracks begin late or end early, and these "
@@ -26,7 +30,12 @@ _EDGE = (
 
 
 def judged(
-    fit: stats.Fit, plan: TrackPlan, movement: Movement, check: TrackCheck, edges_known: bool
+    fit: stats.Fit,
+    plan: TrackPlan,
+    paths: Paths,
+    movement: Movement,
+    check: TrackCheck,
+    edges_known: bool,
 ) -> Fit:
     motion, cannot_tell = movement.motion, movement.counted == 0
     directed = None if cannot_tell else verdicts.directed(fit)
@@ -37,6 +46,9 @@ def judged(
     if directed and towards and not edges_known and edge_could_explain(plan.animals):
         directed = None
         doubts.append(_EDGE)
+    if not directed and not cannot_tell and (changes := _changing_drift(paths, motion)):
+        directed = None
+        doubts.append(changes)
     if not cannot_tell:
         if failings := check.likeness.failings():
             doubts.append(f"Simulated tracks do not quite move like these: {'; '.join(failings)}.")
@@ -55,6 +67,16 @@ def judged(
         cannot_tell=cannot_tell,
         movement=movement,
     ).knowing(plan.own_models)
+
+
+def _changing_drift(paths: Paths, motion: Posterior) -> str:
+    """Drifts that turn round can cancel, and no law here has one."""
+    headway = Headway(paths, motion.samples)
+    if headway.drifts_somewhere(paths.times):
+        return _CHANGES.format("times", "time", "a shorter time")
+    if paths.has_wound and headway.drifts_somewhere(paths.distances):
+        return _CHANGES.format("distances", "distance", "a law of your own")
+    return ""
 
 
 def _about_the_wound(
@@ -77,7 +99,7 @@ def _about_the_wound(
     elif directed is False and flow:
         directed, opening = None, f"These cells drift neither {towards} nor {away}."
     elif directed is False:
-        opening = "These cells move at random."
+        opening = _at_random(motion.samples["drift"])
     else:
         opening = verdicts.unsettled(fit) + f" The net drift {towards} is {drift}."
     same = "A flow of the whole field that way would look the same."
@@ -89,10 +111,19 @@ def _about_the_wound(
 def _about_a_shared_direction(fit: stats.Fit, motion: Posterior, directed: bool | None) -> str:
     opening = {
         True: f"These cells move with direction: they share a velocity of {_velocity(motion)}.",
-        False: "These cells move at random.",
+        False: _at_random(np.linalg.norm(_flow(motion), axis=0)),
         None: verdicts.unsettled(fit),
     }[directed]
     return f"{opening} {verdicts.chance_of('a shared direction', fit)}".strip()
+
+
+def _at_random(drifts: Floats) -> str:
+    most = rounded(float(np.quantile(abs(drifts), 0.95)))
+    return f"These cells move at random. Any drift is under {most} µm/min (95% bound)."
+
+
+def _flow(motion: Posterior) -> Floats:
+    return np.array([motion.samples[name] for name in FLOWS if name in motion.samples])
 
 
 def _figure(motion: Posterior, name: str, sign: int) -> str:
@@ -108,10 +139,10 @@ def _velocity(motion: Posterior) -> str:
 def _flows(motion: Posterior) -> bool:
     from scipy.special import chdtri
 
-    flows = np.array([motion.samples[name] for name in FLOWS if name in motion.samples])
+    flows = _flow(motion)
     if not flows.any():
         return False
     variances, axes = np.linalg.eigh(np.atleast_2d(np.cov(flows)))
     free = variances > 1e-9 * variances.max()
     scores = (flows.mean(axis=1) @ axes)[free] ** 2 / variances[free]
-    return bool(scores.sum() > chdtri(free.sum(), CLEAR_FLOW))
+    return bool(scores.sum() > chdtri(free.sum(), BEYOND_DOUBT))
