@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Sequence
 
 from cytobayes import __version__
-from cytobayes.cli import calcium, general, migration
+from cytobayes.cli import calcium, general, migration, migration_calibrate
 from cytobayes.cli.console import tell
 from cytobayes.cli.options import Parser
 
@@ -27,7 +27,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for topic in (migration, calcium, general):
+    migration_calibrate.add_commands(migration.add_commands(commands))
+    for topic in (calcium, general):
         topic.add_commands(commands)
     options = parser.parse_args(arguments)
     try:

@@ -29,7 +29,7 @@ from cytobayes.migration.options import OPTIONS
 from cytobayes.migration.simulation import PAPER_ESTIMATE
 
 
-def add_commands(commands: Commands) -> None:
+def add_commands(commands: Commands) -> Commands:
     example = "migration fit tracks.csv --wound 285,302 --out results"
     group = add_group(commands, "migration", "Do cells move with direction, or at random?", example)
 
@@ -65,15 +65,7 @@ def add_commands(commands: Commands) -> None:
         "--names", nargs=2, metavar="NAME", help="(default: the first files' names)"
     )
     _add_fit_options(parser)
-
-    example = "migration calibrate --cells 40 --snapshots 12 --out results"
-    parser = add_command(group, "calibrate", calibrate, example)
-    _add_files(parser, "*")
-    parser.add_argument(
-        "--datasets", type=int, default=90, help="to simulate and fit (default: 90)"
-    )
-    _add_design_options(parser)
-    _add_fit_options(parser)
+    return group
 
 
 def fit(options: Options) -> None:
@@ -116,23 +108,6 @@ def compare(options: Options) -> None:
     cells = _read(options, *groups)
     compute = functools.partial(migration.compare, *cells, names=names, **_settings(options))
     run_and_report(options, compute, report_files.COMPARISON)
-
-
-def calibrate(options: Options) -> None:
-    """Find how well a design can answer: that of the files or, with none, a planned one."""
-    if options.files:
-        if planned := _design(options):
-            raise ValueError(f"--{next(iter(planned))} is for a planned design, so give no files")
-        (cells,) = _read(options, options.files)
-    elif options.direction is not None:
-        raise ValueError("--direction is for files of tracks, so give some")
-    else:  # one fixed stand-in, so that the same command resumes
-        cells = [
-            migration.simulate_experiment(**_design(options), wound=_wounds(options, 1)[0], seed=0)
-        ]
-    settings = {"datasets": options.datasets, **_settings(options)}
-    compute = functools.partial(migration.calibrate, cells, **settings)
-    run_and_report(options, compute, report_files.CALIBRATION)
 
 
 def _is_simulated(path: Path) -> bool:
