@@ -309,3 +309,29 @@ def test_the_stated_errors_of_bayes_factors_are_their_errors_over_seeds():
         factors = [fit.bayes_factor(first, second) for fit in fits]
         squares = sum(((factor.value - expected) / factor.error) ** 2 for factor in factors)
         assert stats.chi2.ppf(1e-4, 40) < squares < stats.chi2.isf(1e-4, 40)
+
+
+def tumbling_tracks(rng, count=40, steps=100):
+    """Straight runs, tumbles and pauses, located with an error. Each step is four ticks."""
+    ticks = count, 4 * steps
+    runs = rng.normal(0, 6, (*ticks, 2))
+    run = (rng.random(ticks) < 0.08).cumsum(axis=1)
+    moving = (rng.random(ticks) < 0.03).cumsum(axis=1) % 3 != rng.integers(3, size=(count, 1))
+    velocity = np.take_along_axis(runs, run[..., None], axis=1) * moving[..., None]
+    errors = np.diff(rng.normal(0, 0.8, (count, steps + 1, 2)), axis=1)
+    seen = velocity.reshape(count, steps, 4, 2).mean(axis=2) + errors
+    return [replace(cases.even_track(steps, 2), velocity=each) for each in seen]
+
+
+def test_a_warm_up_leaves_no_chain_in_a_far_worse_split_of_the_steps_among_gaits():
+    """A start that gives the pauses two gaits never gives one of them up."""
+    tracks, levels = tumbling_tracks(np.random.default_rng(0)), []
+    steps, speed = cases.steps_in_core(tracks), np.sqrt(2) * np.std([t.velocity for t in tracks])
+    for index in range(12):
+        chain = _core.tracks.Chain(steps, cases.simple_model(), speed, 1, index, 1)
+        values = []
+        for until in range(250, 350, 5):
+            chain.run(250, until, np.inf)
+            values.append(chain.log_likelihood())
+        levels.append(np.mean(values))
+    assert np.ptp(levels) < 20

@@ -30,24 +30,36 @@ class Chain {
   void set(const Wander& wander, Shares shares, std::size_t hypothesis, const Vector& scores,
            const Drift& drift);
   const Steps& steps() const { return steps_; }
-  const Wander& wander() const { return wander_; }
-  const Shares& shares() const { return shares_; }
+  const Wander& wander() const { return now_.wander; }
+  const Shares& shares() const { return now_.shares; }
   const Choice& choice() const { return choice_; }
-  double log_likelihood() const { return tracks::log_likelihood(motion(), shares_); }
+  double log_likelihood() const { return score(now_); }
 
  private:
-  Motion motion() const;
-  Moves moves(std::size_t warmup) const;
+  // All of the state but the drift and the gaits.
+  struct Walk {
+    Wander wander;
+    LongRun long_run;
+    Shares shares;
+    ShareSums share_sums;
+  };
+
+  Walk walk_from(const Wander& wander, Shares shares) const;
+  Walk first_walk(random::Stream& random) const;
+  Motion motion(const Walk& walk) const;
+  double score(const Walk& walk) const;  // its log likelihood
+  Moves moves(std::size_t age, std::size_t warmup) const;
+  void advance(Walk& walk, std::size_t age, std::size_t warmup, random::Stream& random);
+  void challenge(std::size_t warmup, random::Stream& random);
 
   const Steps& steps_;
   Model model_;
+  double speed_;
   random::Key key_;
   int threads_;
   std::size_t sweeps_ = 0;
-  Wander wander_;
-  LongRun long_run_;
-  Shares shares_;
-  ShareSums share_sums_;
+  Walk now_, rival_;
+  double rival_lead_ = 0;  // in log likelihood, summed over the sweeps that judge it
   GaitDraw gaits_;
   Choice choice_;
 };
