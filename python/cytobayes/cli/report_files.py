@@ -3,14 +3,17 @@
 _FIT_TABLES = (
     *("models.csv", "bayes_factors.csv", "estimates.csv", "particles.csv", "generations.csv"),
     *("motion.csv", "tracks.csv", "drift_by_time.csv", "drift_by_distance.csv"),
+    *("animals.csv", "spread.csv"),
 )
 MIGRATION_FIT = (
     *_FIT_TABLES,
     *("tracks.png", "drift.png", "check.png", "models.png", "sweep.png", "posterior.png"),
+    "animals.png",
 )
 SWEEP = ("sweep.csv", "sweep.png")
 COMPARISON = (
-    *("differences.csv", "differences.png"),
+    *("summary.csv", "differences.csv", "differences.png", "animals.png"),
+    *_FIT_TABLES,
     *(f"{group}_{name}" for group in ("first", "second") for name in _FIT_TABLES),
 )
 CALIBRATION = ("trials.csv", "confusion.png", "ranks.png")

@@ -13,8 +13,9 @@ from .simulation import simulate as simulate
 from .simulation import simulate_experiment as simulate_experiment
 from .studies.calibration import Calibration as Calibration
 from .studies.calibration import calibrate as calibrate
+from .studies.comparing import compare as compare
 from .studies.comparison import Comparison as Comparison
-from .studies.comparison import compare as compare
+from .studies.comparison import Comparisons as Comparisons
 from .wounds import Direction as Direction
 from .wounds import Line as Line
 from .wounds import Outline as Outline

@@ -1,20 +1,20 @@
 """Fits the migration models to observations."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from concurrent.futures import Executor
 from typing import Unpack
 
 from cytobayes._runtime.arguments import FilePath
 from cytobayes._runtime.running import drive
 from cytobayes.migration.engines import engine_for
-from cytobayes.migration.observations import Observations, as_animals
+from cytobayes.migration.observations import Animals, animal_names, as_animals
 from cytobayes.migration.options import Options, lists_options, with_defaults
 from cytobayes.migration.results import Fit
 
 
 @lists_options()
 def fit(
-    cells: Observations | Sequence[Observations],
+    cells: Animals,
     *,
     seed: int | None = None,
     threads: int | None = None,
@@ -25,10 +25,11 @@ def fit(
 ) -> Fit:
     """Choose between models of migration, and estimate their parameters.
 
-    `cells` is one animal's observations, or a list of several that share the parameters.
+    `cells` is one animal's observations, or a list or dict of several. Several give the values of
+    their population, with `spread` and `by_animal`.
     """
     engine = engine_for(as_animals("cells", cells), with_defaults(options))
     running = seed, threads, executor, checkpoint, progress
-    return drive(
-        lambda run: engine.fit([slice(None)], run)[0], engine.owner, engine.inputs, *running
-    )
+    names = animal_names(cells)
+    inputs = engine.inputs | ({"names": names} if isinstance(cells, Mapping) else {})
+    return drive(lambda run: engine.fit([names], run)[0], engine.owner, inputs, *running)

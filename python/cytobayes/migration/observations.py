@@ -1,13 +1,13 @@
 """What was seen in one animal."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from cytobayes._runtime.arguments import Floats, Integers, real_array
+from cytobayes._runtime.arguments import Floats, Integers, number, real_array
 from cytobayes._runtime.results import Block, Result
 from cytobayes.kernels.migration import LARGEST
 from cytobayes.migration.wounds import Direction, Outline, Wound, as_wound, describe
@@ -90,6 +90,24 @@ class Observations(Result):
         """Whether there is a wound, or a known direction, for cells to move towards."""
         return not np.isnan(self.distances[0])
 
+    def between(self, start: float, stop: float) -> Self:
+        """The sightings from `start` to `stop` minutes, with both included."""
+        first = number("the window's start", start)
+        last = number("the window's stop", stop, above=first)
+        kept = (self.times >= first - 1e-9) & (self.times <= last + 1e-9)
+        if np.unique(self.times[kept]).size < 2:
+            raise ValueError(
+                f"the window from {first:g} to {last:g} min holds under 2 snapshots: these cells "
+                f"were seen from {self.times[0]:g} to {self.times[-1]:g} min"
+            )
+        return type(self)(
+            self.times[kept],
+            self.distances[kept] if self.has_wound else None,
+            None if self.tracks is None else self.tracks[kept],
+            wound=self.wound,
+            positions=None if self.positions is None else self.positions[kept],
+        )
+
     def snapshots(self) -> tuple[Floats, Integers, Integers]:
         """The distinct times, the snapshot of each sighting, and the cells in each snapshot."""
         return np.unique(self.times, return_inverse=True, return_counts=True)
@@ -153,11 +171,34 @@ class Observations(Result):
             )
 
 
-def as_animals(name: str, given: Observations | Sequence[Observations]) -> tuple[Observations, ...]:
-    animals = tuple(given) if isinstance(given, list | tuple) else (given,)
+Animals = Observations | Sequence[Observations] | Mapping[Any, Observations]
+
+
+def as_animals(name: str, given: Animals) -> tuple[Observations, ...]:
+    listed = [*given.values()] if isinstance(given, Mapping) else given
+    animals = tuple(listed) if isinstance(listed, list | tuple) else (listed,)
     if not animals or not all(isinstance(animal, Observations) for animal in animals):
-        raise ValueError(f"{name} must be Observations or a list of them, one for each animal")
+        raise ValueError(
+            f"{name} must be Observations, or a list or dict of them with one for each animal"
+        )
     return animals
+
+
+def animal_names(given: Animals) -> list[str]:
+    """Their keys, or else their numbers from 1."""
+    if not isinstance(given, Mapping):
+        return [str(index + 1) for index in range(len(as_animals("cells", given)))]
+    if len(names := dict.fromkeys(map(str, given))) < len(given):
+        raise ValueError(f"the animals' names must differ as text, but are {[*given]}")
+    return [*names]
+
+
+def in_window(animals: tuple[Observations, ...], window: Any) -> tuple[Observations, ...]:
+    if window is None:
+        return animals
+    if np.shape(window) != (2,):
+        raise ValueError(f"window must be a start and a stop, in minutes, not {window!r}")
+    return tuple(animal.between(*window) for animal in animals)
 
 
 def _positions(positions: ArrayLike, wound: Wound | None, has_wound: bool) -> Floats:

@@ -57,6 +57,15 @@ class Options(TypedDict, total=False):
             (str, "NAME"),
         ),
     ]
+    window: Annotated[
+        Sequence[float] | None,
+        Option(
+            None,
+            "A start and a stop, in minutes. Only the sightings between them are used.",
+            (float, "MIN"),
+            several=True,
+        ),
+    ]
     wander: Annotated[
         str | None,
         Option(

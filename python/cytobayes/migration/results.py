@@ -17,7 +17,7 @@ from cytobayes.migration.movement.likeness import Likeness
 from cytobayes.migration.movement.paths import Paths
 from cytobayes.migration.movement.tables import Headway
 from cytobayes.migration.observations import Observations
-from cytobayes.stats import fit
+from cytobayes.stats import fit as stats
 from cytobayes.stats.evidence import (
     BayesFactor,
     Evidence,
@@ -78,12 +78,51 @@ class Movement:
     flow_is_drift: bool  # a flow towards the wound cannot be told from a drift, and counts as one
 
 
+@dataclass(frozen=True, eq=False)
+class Population:
+    """What a fit of several animals holds beside the population's values."""
+
+    fits: dict[str, "Fit"]  # of each animal alone, by its name
+    spread: Posterior
+    shared: dict[str, Posterior]  # if all shared the parameters, as the choice of model assumes
+
+    def table(self, model: str) -> "pd.DataFrame":
+        import pandas as pd
+
+        rows = []
+        for animal, fit in self.fits.items():
+            posteriors = [fit.posteriors[model]] * fit.has_draws(model)
+            posteriors[:0] = [fit.motion] if fit.movement else []
+            for own, name in ((own, name) for own in posteriors for name in own.samples):
+                ends = own.quantile(name, [0.5, 0.05, 0.95])
+                rows.append((animal, fit.directed, name, own.units.get(name), *ends))
+        columns = "animal", "directed", "quantity", "unit", "median", "low_90", "high_90"
+        table = pd.DataFrame(rows, columns=columns)
+        return table.drop_duplicates(["animal", "quantity"], ignore_index=True)
+
+    def summary(self) -> list[Block]:
+        words = {True: "directed", False: "at random", None: "not settled"}
+        fits = self.fits.items()
+        shown = [name for name in ("drift", "speed") if name in self.spread.samples]
+        shown *= all(fit.movement for _, fit in fits)
+        rows = [
+            (name, words[fit.directed], *(fit.motion.describe(x) for x in shown), len(fit.warnings))
+            for name, fit in fits
+        ]
+        return [
+            f"The estimates are for the population that these {len(rows)} animals stand for. The "
+            "models are compared on all their cells together.",
+            *[self.spread.estimates("s.d. between animals")] * bool(self.spread.samples),
+            PrintedTable(("animal", "its cells", *map(self.spread.label, shown), "warnings"), rows),
+        ]
+
+
 class AbsentError(AttributeError, ValueError):
     """A fit lacks a part, because of its method or of the release that saved it."""
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Fit(fit.Fit, Reportable):
+class Fit(stats.Fit, Reportable):
     """The verdicts are those of the release that made the fit, and are saved with it."""
 
     animals: tuple[Observations, ...]
@@ -93,6 +132,7 @@ class Fit(fit.Fit, Reportable):
     warnings: list[str]  # reasons to doubt the figures, the gravest first
     cannot_tell: bool  # the data were set aside, so that every figure here is the prior's
     movement: Movement | None  # from the likelihood
+    population: Population | None  # of several animals, except by the paper's method
 
     _report = "cytobayes.migration.report.pages:fit_report"
 
@@ -115,6 +155,23 @@ class Fit(fit.Fit, Reportable):
         """Drift, flow, speed, persistence and the share paused, averaged over the models."""
         return self._movement("motion").motion
 
+    @property
+    def by_animal(self) -> dict[str, "Fit"]:
+        """Each animal's own fit, by its name."""
+        if len(self.animals) == 1:
+            return {"1": self}
+        laws = self._laws(())
+        return {name: fit.knowing(laws) for name, fit in self._population().fits.items()}
+
+    @property
+    def spread(self) -> Posterior:
+        """The s.d. between animals, of the motion and of the best model's parameters."""
+        return self._population().spread
+
+    def animal_table(self) -> "pd.DataFrame":
+        """A row for each quantity of each animal, from that animal's own fit."""
+        return self._population().table(self.best_model)
+
     def simulate(
         self, seed: int | None = None, *, models: Sequence[Model] = (), threads: int | None = None
     ) -> Observations | list[Observations]:
@@ -122,13 +179,12 @@ class Fit(fit.Fit, Reportable):
 
         A fit that was saved or pickled needs its own laws again, in `models`.
         """
-        cells, each = self._movement("simulate()").cells, self._paths("simulate()").of_each()
-        seeds = np.random.default_rng(resolve_seed(seed)).integers(2**63, size=len(each)).tolist()
-        laws, threads = self._laws(models), resolve_threads(threads)
-        made = [
-            with_new_tracks(paths, next(cells.simulate(paths, laws, [own], threads)))
-            for paths, own in zip(each, seeds, strict=True)
-        ]
+        self._movement("simulate()")
+        seeds = np.random.default_rng(resolve_seed(seed)).integers(2**63, size=len(self.animals))
+        laws, threads, made = self._laws(models), resolve_threads(threads), []
+        for fit, own in zip(self.by_animal.values(), seeds.tolist(), strict=True):
+            cells, paths = fit._movement("simulate()").cells, Paths(fit.animals)
+            made.append(with_new_tracks(paths, next(cells.simulate(paths, laws, [own], threads))))
         return made if len(made) > 1 else made[0]
 
     def drift_by_time(self) -> "pd.DataFrame":
@@ -145,6 +201,11 @@ class Fit(fit.Fit, Reportable):
 
     def track_table(self) -> "pd.DataFrame":
         """A row for each track: speed, straightness, forward migration, pauses and its drift."""
+        if self.population is not None:
+            import pandas as pd
+
+            tables = {name: fit.track_table() for name, fit in self.by_animal.items()}
+            return pd.concat(tables, names=["animal"]).reset_index(level=0).reset_index(drop=True)
         headway, paused = self._headway("track_table()"), None
         if self.movement is not None:
             paused = self.movement.cells.paused(headway.paths)
@@ -166,13 +227,22 @@ class Fit(fit.Fit, Reportable):
             )
         return self.movement
 
+    def _population(self) -> Population:
+        if self.population is None:
+            raise AbsentError(
+                "this fit does not tell animals apart: fit a list of several, by the likelihood "
+                "or the learned method"
+            )
+        return self.population
+
     def _paths(self, name: str) -> Paths:
         if self.animals[0].tracks is None:
             raise AbsentError(f"this fit has no {name}, because its cells have no tracks")
         return Paths(self.animals)
 
     def _headway(self, name: str) -> Headway:
-        return Headway(self._paths(name), self.motion.samples if self.movement else {})
+        fits = self.by_animal.values() if self.movement else ()
+        return Headway(self._paths(name), [fit.motion.samples for fit in fits] or [{}])
 
     @property
     def can_sweep(self) -> bool:
@@ -213,7 +283,8 @@ class Fit(fit.Fit, Reportable):
         if self.cannot_tell:
             return [*self.warnings]
         motion = [self.motion.estimates("motion, over all models")] if self.movement else []
-        return [*self.warnings, self.answer, *motion, *self._findings()]
+        animals = self.population.summary() if self.population else []
+        return [*self.warnings, self.answer, *motion, *self._findings(), *animals]
 
     def _summary(self) -> list[Block]:
         checked = "" if self.cannot_tell else f"{self.check}. "
@@ -252,7 +323,8 @@ class Sweep(Reportable):
 
     def _full_above(self, least: float) -> Evidence:
         """Cutting a prior keeps the draws past the cut, and scales their weights alike."""
-        full, whole = self.fit.posteriors["full"], self.fit.evidence_for("full")
+        shared = self.fit.population.shared if self.fit.population else self.fit.posteriors
+        full, whole = shared["full"], self.fit.evidence_for("full")
         prior_mass = 1 - float(full.priors["b_out"].quantiles_of(least))
         kept, effective = full.weights[full.samples["b_out"] >= least], full.effective_sample_size
         share = kept.sum() or (unseen_share(effective) if effective else 1)

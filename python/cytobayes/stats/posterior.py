@@ -1,5 +1,6 @@
 """One model's weighted draws."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -67,6 +68,10 @@ class Posterior(Result):
     def label(self, parameter: str) -> str:
         return f"{parameter} ({self.units[parameter]})" if parameter in self.units else parameter
 
+    def describe(self, parameter: str) -> str:
+        middle, low, high = map(rounded, self.quantile(parameter, [0.5, 0.05, 0.95]))
+        return f"{middle} ({low} to {high})"
+
     def estimates(self, heading: str = "") -> PrintedTable:
         rows = [
             (
@@ -97,3 +102,15 @@ class Posterior(Result):
     def _summary(self) -> list[Block]:
         size = f"{self.weights.size:,} particles, worth {self.effective_sample_size:,.0f}"
         return [*filter(None, [self.note]), self.estimates(), f"From {size} independent draws."]
+
+
+def derived(title: str, samples: dict[str, Floats], units: Mapping[str, str]) -> Posterior:
+    """Of equally weighted draws of quantities that have no prior, only bounds for their density."""
+    priors = {}
+    for name, values in samples.items():
+        reach = 10 * float(abs(values).max()) + 1e-6
+        bounds = -reach if values.min() < 0 else 0, reach
+        priors[name] = Prior(np.array(bounds, float), "implied by the model")
+    size = len(next(iter(samples.values()), ()))
+    known = {name: units[name] for name in samples if name in units}
+    return Posterior(title, samples, np.ones(size) / max(size, 1), priors, known)

@@ -52,8 +52,11 @@ def _migrate_records(value: Any) -> None:
         if value.kind == "calcium.Diagnostics":
             fields |= _convergence(fields)
         if value.kind == "migration.Fit":
-            fields |= _MigrationFit(fields).verdicts() | {"movement": None}
+            fields |= _MigrationFit(fields).verdicts() | {"movement": None, "population": None}
             del fields["open_field"]
+        if value.kind == "migration.Comparison":
+            first = next(iter(fields["differences"]), "")
+            fields |= {"ratios": {}, "paired": False, "quantity": first}
         if value.kind in ("abc.Fit", "migration.Fit"):
             history = "generations", "simulations", "stop_reason", "observed"
             fields["sampling"] = Record("abc.History", {name: fields.pop(name) for name in history})

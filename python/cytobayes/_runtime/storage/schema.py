@@ -197,6 +197,13 @@ KINDS = {
         warnings=[str],
         cannot_tell=bool,
         movement=("migration.Movement", None),
+        population=("migration.Population", None),
+    ),
+    "migration.Population": Kind(
+        "migration.results:Population",
+        fits={str: "migration.Fit"},
+        spread="abc.Posterior",
+        shared={str: "abc.Posterior"},
     ),
     "migration.Sweep": Kind(
         "migration.results:Sweep", fit="migration.Fit", least_outward=Array("cuts")
@@ -206,6 +213,12 @@ KINDS = {
         names=[str],
         fits=["migration.Fit"],
         differences={str: Array("draws")},
+        ratios={str: Array("draws")},
+        paired=bool,
+        quantity=str,
+    ),
+    "migration.Comparisons": Kind(
+        "migration.studies.comparison:Comparisons", by_group={str: "migration.Comparison"}
     ),
     "migration.Trial": Kind(
         "migration.studies.calibration:Trial",

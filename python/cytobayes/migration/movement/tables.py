@@ -1,6 +1,6 @@
 """What tracks show with no law of drift: the drift by time, by distance and by track."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -21,14 +21,21 @@ BEYOND_DOUBT = 0.001  # the chance that cells with no direction would seem to ha
 class Headway:
     """Each step's move towards the wound, less the flow; or with no wound, along the flow."""
 
-    def __init__(self, paths: Paths, motion: Mapping[str, Floats]) -> None:
-        self.paths = paths
-        flow = np.array([np.mean(motion.get(f"flow_{axis}", 0.0)) for axis in "xyz"[: paths.axes]])
+    def __init__(self, paths: Paths, motions: Sequence[Mapping[str, Floats]]) -> None:
+        """`motions` has the draws of one motion, or of each animal's own."""
+        self.paths, names = paths, [f"flow_{axis}" for axis in "xyz"[: paths.axes]]
+        flows = np.array([[np.mean(own.get(name, 0.0)) for name in names] for own in motions])
         if paths.has_wound:
             moves = paths.moves - Timing.of(paths, False).spreading_moves(paths)[:, None]
-            moves = moves - flow * paths.minutes[:, None]
+            own = (
+                flows[paths.of_each_animal(range(len(flows))).astype(int)]
+                if len(flows) > 1
+                else flows
+            )
+            moves = moves - own * paths.minutes[:, None]
             self.towards = np.einsum("ij,ij->i", moves, paths.bearings)
         else:
+            flow = flows.mean(axis=0)
             self.towards = paths.moves @ flow / max(float(np.linalg.norm(flow)), 1e-300)
         self.lengths = np.linalg.norm(paths.moves, axis=1)
 

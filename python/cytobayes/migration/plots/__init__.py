@@ -4,10 +4,11 @@ from cytobayes.migration.plots.checks import msd, predictive_check, step_lengths
 from cytobayes.migration.plots.directions import rose
 from cytobayes.migration.plots.drift import drift_by_distance, drift_by_time
 from cytobayes.migration.plots.field import tracks
-from cytobayes.migration.plots.studies import confusion, difference, ranks, sweep
+from cytobayes.migration.plots.studies import animals, confusion, difference, ranks, sweep
 from cytobayes.stats.plots import corner, joint, marginal, model_probabilities
 
 __all__ = [
+    "animals",
     "confusion",
     "corner",
     "difference",

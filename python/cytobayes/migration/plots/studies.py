@@ -1,13 +1,17 @@
 """Figures of sweeps, comparisons and calibrations."""
 
+from collections import defaultdict
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import NullLocator
 
+from cytobayes._runtime.arguments import Floats
 from cytobayes._runtime.plotting import COLOURS, GREY, axes, literal
-from cytobayes.migration.results import Sweep
+from cytobayes.migration.results import Fit, Sweep
 from cytobayes.migration.studies.calibration import Calibration
-from cytobayes.migration.studies.comparison import Comparison
+from cytobayes.migration.studies.comparison import Comparison, Comparisons, groups_of
+from cytobayes.migration.studies.contrasts import averaged, label_of, quantities
 from cytobayes.stats.evidence import JEFFREYS_STEPS, JEFFREYS_WORDS
 
 
@@ -32,8 +36,43 @@ def sweep(result: Sweep, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def difference(comparison: Comparison, parameter: str, ax: Axes | None = None) -> Axes:
+def animals(result: Fit | Comparison | Comparisons, quantity: str, ax: Axes | None = None) -> Axes:
+    """A dot for each animal, beside its population's median and 90% interval."""
+    groups = {"": result} if isinstance(result, Fit) else groups_of(result)
+    control = next(iter(groups.values()))
+    if quantity not in (known := quantities(control)):
+        raise ValueError(f"quantity is {quantity!r}, not one of {known}")
+    ax, lines = axes(ax, (4, 3)), defaultdict(list)
+    for place, fit in enumerate(groups.values()):
+        own = fit.by_animal if fit.population or len(fit.animals) == 1 else {}
+        shifts = np.linspace(-0.22, 0.02, len(own) + 2)[1:-1]
+        for (name, each), shift in zip(own.items(), shifts, strict=True):
+            lines[name].append((place + shift, _ends(each, quantity)[0]))
+        middle, low, high = _ends(fit, quantity)
+        ax.plot([place + 0.18] * 2, [low, high], color="black", linewidth=1.5)
+        ax.plot(place + 0.18, middle, "_", color="black", markersize=11, markeredgewidth=2)
+    first = next(iter(result.by_group.values())) if isinstance(result, Comparisons) else result
+    paired = isinstance(first, Comparison) and first.paired
+    for index, points in enumerate(lines.values()):
+        colour = COLOURS[index % len(COLOURS) * paired]
+        ax.plot(*np.transpose(points), "o-" if paired else "o", c=colour, ms=5, lw=0.7, alpha=0.85)
+    ax.set_xticks(range(len(groups)), map(literal, groups), rotation=20 * (len(groups) > 2))
+    ax.set(xlim=(-0.6, len(groups) - 0.4), ylabel=literal(label_of(quantity, control)))
+    return ax
+
+
+def _ends(fit: Fit, quantity: str) -> Floats:
+    found = None if fit.cannot_tell else averaged(fit, quantity)
+    if found is None:
+        return np.full(3, np.nan)
+    return np.quantile(found[0][0], [0.5, 0.05, 0.95], weights=found[1], method="inverted_cdf")
+
+
+def difference(
+    comparison: Comparison, parameter: str, ax: Axes | None = None, *, titled: bool = False
+) -> Axes:
     ax = axes(ax, (4, 3))
+    ax.set_title(literal(comparison.names[0]) * titled, fontsize="medium")
     ax.axvspan(*comparison.interval(parameter), color=COLOURS[4], alpha=0.25, linewidth=0)
     draws = comparison.differences[parameter]
     ax.hist(draws, bins=50, range=tuple(np.quantile(draws, [0.002, 0.998])), color=COLOURS[0])

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from cytobayes._runtime.plotting import COLOURS
+from cytobayes._runtime.plotting import COLOURS, literal
 from cytobayes._runtime.results import rounded
 from cytobayes.migration import plots
 from cytobayes.migration.plots.cells import ways
@@ -21,9 +21,9 @@ MOST_ANIMALS = 6  # whose tracks are drawn
 
 def fit_figures(fit: Fit, tables: Mapping[str, pd.DataFrame]) -> list[Illustration]:
     if not isinstance(fit.check, TrackCheck):
-        return [*_evidence(fit), *_corner(fit), _histograms(fit)]
+        return [*_animals(fit), *_evidence(fit), *_corner(fit), _histograms(fit)]
     data = _tracks(fit), _drift(fit, tables), _likeness(fit, fit.check)
-    return [*data, *_evidence(fit), _marginals(fit)]
+    return [*data, *_animals(fit), *_evidence(fit), _marginals(fit)]
 
 
 def sweep_figure(sweep: Sweep) -> Illustration:
@@ -52,6 +52,7 @@ def panels(
 
 def _tracks(fit: Fit) -> Illustration:
     animals, count = fit.animals[:MOST_ANIMALS], len(fit.animals)
+    names = [*fit.by_animal]
     entries: dict[str, Any] = {}
 
     def draw(index: int, ax: Axes) -> None:
@@ -60,7 +61,7 @@ def _tracks(fit: Fit) -> Illustration:
             return
         plots.tracks(animals[index], ax)
         if count > 1:
-            ax.set_title(f"animal {index + 1}: {ax.get_title()}", fontsize="medium")
+            ax.set_title(f"animal {literal(names[index])}: {ax.get_title()}", fontsize="medium")
         if legend := ax.get_legend():  # one below them all hides no track
             marks, labels = ax.get_legend_handles_labels()
             entries.update(zip(labels, marks, strict=True))
@@ -123,6 +124,15 @@ def _likeness(fit: Fit, check: TrackCheck) -> Illustration:
         "perfect fit has a ratio of 1 and gaps of 0."
     )
     return Illustration("check", caption, figure)
+
+
+def _animals(fit: Fit) -> list[Illustration]:
+    if fit.population is None:
+        return []
+    shown = [name for name, values in fit.spread.samples.items() if values.any()]
+    figure = panels(shown, lambda name, ax: plots.animals(fit, name, ax), size=(2.2, 2.6))
+    caption = "Each animal's own median (dots), beside the population's with its 90% interval."
+    return [Illustration("animals", caption, figure)]
 
 
 def _evidence(fit: Fit) -> list[Illustration]:

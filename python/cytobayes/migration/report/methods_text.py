@@ -30,6 +30,13 @@ _LEARNED = (
     "computation: semi-automatic approximate Bayesian computation. Journal of the Royal "
     "Statistical Society B 74, 419–474."
 )
+HIERARCHY = (
+    "The models were compared on the cells of all animals together. For the estimates, each animal "
+    "was fitted alone under the same priors, and its posterior stood for a normal likelihood. "
+    "Animals were taken to differ normally about the population's value, with a half-t prior on "
+    "their s.d.: in the logarithms of speed and persistence, and in the normal scores of each "
+    "parameter's prior."
+)
 
 
 def references(settings: Mapping[str, Any]) -> list[str]:

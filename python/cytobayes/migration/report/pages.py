@@ -7,12 +7,11 @@ from cytobayes.migration import plots
 from cytobayes.migration.movement import likeness
 from cytobayes.migration.report.figures import fit_figures, panels, sweep_figure
 from cytobayes.migration.report.glossary import glossary
-from cytobayes.migration.report.methods_text import methods, priors_table, references
+from cytobayes.migration.report.methods_text import HIERARCHY, methods, priors_table, references
 from cytobayes.migration.report.tables import fit_tables
 from cytobayes.migration.report.track_methods import likelihood_methods
 from cytobayes.migration.results import Fit, Sweep, TrackCheck
 from cytobayes.migration.studies.calibration import Calibration
-from cytobayes.migration.studies.comparison import Comparison
 from cytobayes.report import Illustration, Report, new_figure
 
 
@@ -33,36 +32,6 @@ def sweep_report(sweep: Sweep) -> Report:
         answer=sweep._summary(),
         illustrations=[sweep_figure(sweep)],
         tables={"sweep": sweep.to_pandas()},
-    )
-
-
-def comparison_report(comparison: Comparison) -> Report:
-    first, second = comparison.names
-    caption = f"Each parameter in {first} less that in {second}, with the 90% interval shaded."
-    figure = panels(comparison.differences, lambda p, ax: plots.difference(comparison, p, ax))
-    tables = {"differences": comparison.to_pandas()}
-    diagnostics: list[Block] = []
-    described: list[Block] = []
-    for order, name, fit in zip(
-        ("first", "second"), comparison.names, comparison.fits, strict=True
-    ):
-        diagnostics += [f"Group: {name}.", *fit.headline(), *_diagnostics(fit)]
-        described += [
-            f"Group: {name}.",
-            *_methods(fit),
-        ]
-        tables |= {f"{order}_{key}": table for key, table in fit_tables(fit).items()}
-    described.append("Differences are between independent draws from the two groups' posteriors.")
-    return Report(
-        title=f"How does {first} differ from {second}?",
-        answer=comparison._summary(),
-        illustrations=[]
-        if comparison.cannot_tell
-        else [Illustration("differences", caption, figure)],
-        diagnostics=diagnostics,
-        methods=described,
-        references=references(comparison.fits[0].settings),
-        tables={} if comparison.cannot_tell else tables,
     )
 
 
@@ -107,21 +76,22 @@ def _words(fit: Fit) -> Report:
         title="Do these cells move with direction, or at random?",
         answer=fit.headline(),
         illustrations=[],
-        diagnostics=_diagnostics(fit),
-        methods=_methods(fit),
+        diagnostics=diagnostics_of(fit),
+        methods=methods_of(fit),
         references=references(fit.settings),
         tables={},
     )
 
 
-def _methods(fit: Fit) -> list[Block]:
+def methods_of(fit: Fit) -> list[Block]:
     priors = {name: posterior.priors for name, posterior in fit.posteriors.items()}
+    several = [HIERARCHY] * (fit.population is not None)
     if fit.movement is not None:
-        return [*likelihood_methods(fit, fit.movement), priors_table(priors)]
-    return methods(fit.animals, fit.settings, priors, fit.seed, fit.version)
+        return [*likelihood_methods(fit, fit.movement), *several, priors_table(priors)]
+    return [*methods(fit.animals, fit.settings, priors, fit.seed, fit.version), *several]
 
 
-def _diagnostics(fit: Fit) -> list[Block]:
+def diagnostics_of(fit: Fit) -> list[Block]:
     if fit.cannot_tell:
         return ["The data were not used, so there is nothing to check."]
     if isinstance(fit.check, TrackCheck):

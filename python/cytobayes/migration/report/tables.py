@@ -32,6 +32,9 @@ def fit_tables(fit: Fit) -> dict[str, pd.DataFrame]:
         tables |= {"tracks": fit.track_table(), "drift_by_time": fit.drift_by_time()}
         if fit.animals[0].has_wound:
             tables["drift_by_distance"] = fit.drift_by_distance()
+    if fit.population is not None:
+        spread = [_estimate(fit.spread, name) for name in fit.spread.samples]
+        tables |= {"animals": fit.animal_table(), "spread": pd.DataFrame(spread, columns=_ESTIMATE)}
     return {name: table for name, table in tables.items() if not table.empty}
 
 

@@ -21,7 +21,6 @@ def likelihood_methods(fit: Fit, movement: Movement) -> list[str]:
     model = (
         f"The steps of the tracks were fitted by their likelihood, with cytobayes {fit.version} "
         f"(seed {fit.seed}).",
-        "The animals shared all parameters." * (len(fit.animals) > 1),
         *_mean_velocity(fit, movement),
         _WANDERS[fit.settings["wander"]],
         _edge(fit, movement),

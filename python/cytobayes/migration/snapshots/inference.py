@@ -11,6 +11,7 @@ from cytobayes.abc.models import Problem
 from cytobayes.abc.smc.inference import conclude, sample
 from cytobayes.abc.smc.sampler import Sampler
 from cytobayes.migration.observations import Observations
+from cytobayes.migration.population import Groups, across_animals, fit_each, slices
 from cytobayes.migration.results import Fit
 from cytobayes.migration.snapshots.open_field import count_is_steady
 from cytobayes.migration.snapshots.plan import Plan
@@ -21,10 +22,22 @@ from cytobayes.migration.snapshots.verdicts import judged, within_view
 MOST_RESCALINGS = 5
 
 
-def fit_groups(plans: Sequence[Plan], run: Run) -> list[Fit]:
-    """A fit of each plan, under the same priors, with the default ones scaled to suit them all."""
-    fits = zip(_fit_rescaling(plans, run), plans, strict=True)
-    return [within_view(fit, maybe_open=bool(_maybe_open(plan))) for fit, plan in fits]
+def fit_groups(plan: Plan, groups: Groups, run: Run) -> list[Fit]:
+    """A fit of each group, under the same priors, with the default ones scaled to suit them all."""
+    plans = [plan.for_animals(part) for part in slices(groups)]
+    fits = _fit_rescaling(plans, run)
+    if plan.method == "learned" and not any(fit.cannot_tell for fit in fits):
+        scaled = replace(plan, rescaled=fits[0].settings["rescaled"])
+        fits = list(map(across_animals, fits, fit_each(_fit_alone, scaled, groups, run)))
+    return list(map(_within_view, fits, plans))
+
+
+def _fit_alone(plan: Plan, run: Run) -> Fit:
+    return _within_view(_fit_once(plan, run), plan)
+
+
+def _within_view(fit: Fit, plan: Plan) -> Fit:
+    return within_view(fit, maybe_open=bool(_maybe_open(plan)))
 
 
 def _fit_rescaling(plans: Sequence[Plan], run: Run) -> list[Fit]:

@@ -42,6 +42,7 @@ def judged(
         warnings=[*doubts, *fit.sampling.warnings()],
         cannot_tell=cannot_tell,
         movement=None,
+        population=None,
     )
 
 

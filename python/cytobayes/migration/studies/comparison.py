@@ -1,25 +1,20 @@
-"""Two groups of animals, compared by the posterior of each parameter's difference."""
+"""How groups of animals differ."""
 
-from collections.abc import Sequence
-from concurrent.futures import Executor
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from cytobayes._runtime.arguments import FilePath, Floats
+from cytobayes._runtime.arguments import Floats, number
 from cytobayes._runtime.results import Block, PrintedTable, Reportable, rounded
-from cytobayes._runtime.running import Run, drive
-from cytobayes.migration.engines import engine_for
-from cytobayes.migration.models import DRIFTS
-from cytobayes.migration.observations import Observations, as_animals
-from cytobayes.migration.options import Options, lists_options, with_defaults
 from cytobayes.migration.results import Fit
+from cytobayes.migration.studies.contrasts import label_of
 
 if TYPE_CHECKING:
     import pandas as pd
 
-DRAWS = 20_000
+LEVEL = 0.9
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -27,25 +22,69 @@ class Comparison(Reportable):
     names: tuple[str, str]
     fits: tuple[Fit, Fit]
     differences: dict[str, Floats]  # equally weighted draws of the first group less the second
+    ratios: dict[str, Floats]  # and over it, for the quantities that are always positive
+    paired: bool
+    quantity: str  # the one that the answer is about, which was settled before the fit
 
-    _report = "cytobayes.migration.report.pages:comparison_report"
+    _report = "cytobayes.migration.report.comparisons:comparison_report"
 
     @property
     def cannot_tell(self) -> bool:
         return any(fit.cannot_tell for fit in self.fits)
 
-    def interval(self, parameter: str) -> tuple[float, float]:
-        """The 90% credible interval of the difference."""
-        low, high = np.quantile(self._draws(parameter), [0.05, 0.95])
-        return float(low), float(high)
+    @property
+    def warnings(self) -> list[str]:
+        groups = list(zip(self.names, self.fits, strict=True))
+        own = [f"{name}: {text}" for name, fit in groups for text in fit.warnings]
+        return own if self.cannot_tell else [*filter(None, (_reach(*g) for g in groups)), *own]
+
+    @property
+    def answer(self) -> str:
+        return self.finding(LEVEL)
+
+    def interval(self, parameter: str, level: float = LEVEL) -> tuple[float, float]:
+        """The credible interval of the difference."""
+        return _interval(self._draws(parameter), level)
+
+    def ratio_interval(self, parameter: str, level: float = LEVEL) -> tuple[float, float]:
+        if parameter not in self.ratios:
+            raise ValueError(f"parameter is {parameter!r}, but only {[*self.ratios]} have ratios")
+        return _interval(self.ratios[parameter], level)
 
     def probability_greater(self, parameter: str) -> float:
         """That the parameter is greater in the first group than in the second."""
         return float((self._draws(parameter) > 0).mean())
 
     def label(self, parameter: str) -> str:
-        posteriors = self.fits[0].posteriors.values()
-        return next(p.label(parameter) for p in posteriors if parameter in p.samples)
+        return label_of(parameter, self.fits[0])
+
+    def finding(self, level: float) -> str:
+        """A sentence on `quantity`, by its interval at this level."""
+        (first, second), name = self.names, self.quantity
+        if self.cannot_tell or name not in self.differences:
+            return f"The data cannot tell how {first} differs from {second}."
+        low, high = self.interval(name, level)
+        figures = (
+            f"the difference is {rounded(float(np.median(self.differences[name])))} "
+            f"({100 * level:.3g}% interval {rounded(low)} to {rounded(high)})"
+        )
+        if name in self.ratios:
+            figures += f", a ratio of {rounded(float(np.median(self.ratios[name])))}"
+        if low <= 0 <= high:
+            return (
+                f"In {first}, {self.label(name)} is not clearly other than in {second}: {figures}."
+            )
+        way = "higher" if low > 0 else "lower"
+        return f"In {first}, {self.label(name)} is {way} than in {second}: {figures}."
+
+    def table(self) -> PrintedTable:
+        rows = []
+        for name, draws in self.differences.items():
+            ratio = _described(self.ratios[name]) if name in self.ratios else ""
+            chances = (f"{share.mean():.1%}" for share in (draws > 0, draws < 0))
+            rows.append((self.label(name), _described(draws), ratio, *chances))
+        header = "quantity", " - ".join(self.names), "ratio", "P(higher)", "P(lower)"
+        return PrintedTable(header, rows)
 
     def to_pandas(self) -> "pd.DataFrame":
         import pandas as pd
@@ -58,74 +97,85 @@ class Comparison(Reportable):
         return self.differences[parameter]
 
     def _summary(self) -> list[Block]:
-        groups = zip(self.names, self.fits, strict=True)
-        warnings: list[Block] = [f"{name}: {text}" for name, fit in groups for text in fit.warnings]
         if self.cannot_tell:
-            return warnings
-        rows, findings = [], []
-        for name, draws in self.differences.items():
-            low, high = self.interval(name)
-            chances = (f"{share.mean():.1%}" for share in (draws > 0, draws < 0))
-            interval = f"{rounded(low)} to {rounded(high)}"
-            rows.append((self.label(name), float(np.median(draws)), interval, *chances))
-            if low > 0 or high < 0:
-                findings.append(f"{name} is {'higher' if low > 0 else 'lower'}")
-        first, second = self.names
-        answer = (
-            f"In {first}, {' and '.join(findings)} than in {second}, by the 90% intervals."
-            if findings
-            else f"No parameter differs clearly between {first} and {second}."
-        )
-        header = "parameter", f"{first} - {second}", "90% interval", "P(higher)", "P(lower)"
-        return [*warnings, answer, PrintedTable(header, rows)]
+            return [*self.warnings]
+        return [*self.warnings, self.answer, _how(self), self.table()]
 
 
-@lists_options()
-def compare(
-    first: Observations | Sequence[Observations],
-    second: Observations | Sequence[Observations],
-    *,
-    names: Sequence[str] = ("first", "second"),
-    seed: int | None = None,
-    threads: int | None = None,
-    executor: Executor | None = None,
-    checkpoint: FilePath | None = None,
-    progress: bool | None = None,
-    **options: Unpack[Options],
-) -> Comparison:
-    """Fit two groups under the same settings and priors, and take each parameter's difference.
+@dataclass(frozen=True, repr=False, eq=False)
+class Comparisons(Reportable):
+    """Several groups, each against one control. Index it by a group's name."""
 
-    Each group is averaged over its models. A drift that a model lacks counts as 0, and any other
-    parameter is taken from the models that have it.
-    """
-    if not isinstance(names, list | tuple) or len(names) != 2:
-        raise ValueError(f"names must name the two groups, not {names!r}")
-    labels = str(names[0]), str(names[1])
-    ours, theirs = as_animals("first", first), as_animals("second", second)
-    engine = engine_for(ours + theirs, with_defaults(options))
+    by_group: dict[str, Comparison]
 
-    def compute(run: Run) -> Comparison:
-        halves = slice(len(ours)), slice(len(ours), None)
-        one, other = engine.fit(halves, run)
-        rng = np.random.default_rng(run.seed)
-        differences: dict[str, Floats] = {}
-        for name in dict.fromkeys(name for p in one.posteriors.values() for name in p.samples):
-            left, right = _draw(one, name, rng), _draw(other, name, rng)
-            if left is not None and right is not None:
-                differences[name] = left - right
-        return Comparison(labels, (one, other), differences)
+    _report = "cytobayes.migration.report.comparisons:comparison_report"
 
-    inputs = {**engine.inputs, "groups": (labels, len(ours))}
-    return drive(compute, engine.owner, inputs, seed, threads, executor, checkpoint, progress)
+    def __getitem__(self, group: str) -> Comparison:
+        return self.by_group[group]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.by_group)
+
+    def __len__(self) -> int:
+        return len(self.by_group)
+
+    @property
+    def cannot_tell(self) -> bool:
+        return all(each.cannot_tell for each in self.by_group.values())
+
+    @property
+    def warnings(self) -> list[str]:
+        return [*dict.fromkeys(text for each in self.by_group.values() for text in each.warnings)]
+
+    @property
+    def answer(self) -> str:
+        """The intervals are widened, so that all of them hold together nine times in ten."""
+        level = 1 - (1 - LEVEL) / len(self)
+        return " ".join(each.finding(level) for each in self.by_group.values())
+
+    def to_pandas(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        tables = {name: each.to_pandas() for name, each in self.by_group.items()}
+        return pd.concat(tables, names=["group"]).reset_index(level=0).reset_index(drop=True)
+
+    def _summary(self) -> list[Block]:
+        if self.cannot_tell:
+            return [*self.warnings]
+        told = [each for each in self.by_group.values() if not each.cannot_tell]
+        widened = f"The answer's intervals allow for making {len(self)} comparisons."
+        tables = (each.table() for each in told)
+        return [*self.warnings, self.answer, f"{widened} {_how(told[0])}", *tables]
 
 
-def _draw(fit: Fit, name: str, rng: np.random.Generator) -> Floats | None:
-    values, weights = [], []
-    for model, posterior in fit.posteriors.items():
-        if name in posterior.samples or (name in DRIFTS and name in posterior.priors):
-            values.append(posterior.values(name))
-            weights.append(posterior.weights * fit.model_probabilities[model])
-    chances = np.concatenate(weights)
-    if not chances.any():
-        return None
-    return np.asarray(rng.choice(np.concatenate(values), DRAWS, p=chances / chances.sum()))
+def groups_of(result: Comparison | Comparisons) -> Mapping[str, Fit]:
+    """Each group's fit, with the control first."""
+    each = [result] if isinstance(result, Comparison) else [*result.by_group.values()]
+    return {each[0].names[1]: each[0].fits[1]} | {own.names[0]: own.fits[0] for own in each}
+
+
+def _reach(name: str, fit: Fit) -> str:
+    if len(fit.animals) == 1:
+        return f"There is one animal in {name}, so this speaks only for that animal."
+    if fit.population is None:
+        return f"The cells of {name} were pooled, so this speaks only for its own animals."
+    return ""
+
+
+def _how(comparison: Comparison) -> str:
+    paired = "Each animal is compared with itself. " * comparison.paired
+    return (
+        f"{paired}The answer is about {comparison.quantity} alone. Below are medians with 90% "
+        "intervals, of which about one in ten will leave out no difference by chance."
+    )
+
+
+def _interval(draws: Floats, level: float) -> tuple[float, float]:
+    tail = (1 - number("level", level, above=0, most=1)) / 2
+    low, high = np.quantile(draws, [tail, 1 - tail])
+    return float(low), float(high)
+
+
+def _described(draws: Floats) -> str:
+    middle, low, high = map(rounded, np.quantile(draws, [0.5, 0.05, 0.95]).tolist())
+    return f"{middle} ({low} to {high})"

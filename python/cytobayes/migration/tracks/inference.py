@@ -1,13 +1,17 @@
 """A whole likelihood fit."""
 
+from collections.abc import Mapping
+
 import numpy as np
 from numpy.typing import NDArray
 
 from cytobayes._runtime.arguments import Floats
 from cytobayes._runtime.running import Run
+from cytobayes.migration import verdicts
 from cytobayes.migration.movement.edges import Clearance
 from cytobayes.migration.movement.paths import Paths
 from cytobayes.migration.movement.steps import Steps, Timing
+from cytobayes.migration.population import Groups, across_animals, fit_each, slices
 from cytobayes.migration.results import Fit, Movement
 from cytobayes.migration.tracks.chains import run_chains
 from cytobayes.migration.tracks.plan import TrackPlan
@@ -18,7 +22,12 @@ from cytobayes.migration.tracks.verdicts import judged
 ONE_SIDED = 0.8  # the length of the mean bearing. For a line, nine cells in ten are on one side.
 
 
-def fit_tracks(plan: TrackPlan, run: Run) -> Fit:
+def fit_groups(plan: TrackPlan, groups: Groups, run: Run) -> list[Fit]:
+    each = zip(slices(groups), fit_each(fit_tracks, plan, groups, run), strict=True)
+    return [fit_tracks(plan.for_animals(part), run, own) for part, own in each]
+
+
+def fit_tracks(plan: TrackPlan, run: Run, by_animal: Mapping[str, Fit] | None = None) -> Fit:
     paths = Paths(plan.animals)
     brownian, clearance = plan.wander == "brownian", Clearance.of(paths)
     timing, counted = Timing.of(paths, brownian), clearance.of_both
@@ -32,8 +41,22 @@ def fit_tracks(plan: TrackPlan, run: Run) -> Fit:
     found = Posteriors(plan, draws, run.seed)
     share = float(paths.minutes[counted].sum() / paths.minutes.sum())
     movement = Movement(found.motion(paths), found.cell_model(timing), share, not flows[0])
-    check = check_tracks(plan, paths, movement.cells, run)
-    return judged(found.fit(), plan, paths, movement, check, clearance.edge_known)
+    choice = found.fit()
+    pooled = Fit(
+        **vars(choice),
+        animals=plan.animals,
+        check=check_tracks(plan, paths, movement.cells, run),
+        answer="",
+        directed=verdicts.directed(choice) if share else None,
+        warnings=[],
+        cannot_tell=not share,
+        movement=movement,
+        population=None,
+    )
+    fit = across_animals(pooled, by_animal or {})
+    return judged(fit, fit.movement or movement, paths, clearance.edge_known).knowing(
+        plan.own_models
+    )
 
 
 def _flow_axes(paths: Paths, counted: NDArray[np.bool_]) -> tuple[Floats, Floats]:

@@ -175,6 +175,11 @@ def plan_tracks(animals: tuple[Observations, ...], options: Mapping[str, Any]) -
     )
 
 
+def motion_names(paths: Paths) -> list[str]:
+    flows = () if paths.by_distance else FLOWS[: paths.axes]
+    return [*["drift"] * paths.has_wound, *flows, "speed", "persistence_min", "paused"]
+
+
 def _default_priors(paths: Paths) -> dict[str, Prior]:
     """On the scales of the cells' speed and the tracks' duration, which no direction changes."""
     minutes = paths.by_track(paths.minutes)

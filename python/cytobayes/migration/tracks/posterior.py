@@ -4,7 +4,6 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from cytobayes import _core
 from cytobayes._runtime.arguments import Floats, Integers
@@ -19,8 +18,7 @@ from cytobayes.stats.chains import Chains
 from cytobayes.stats.convergence import effective_draws, rhat
 from cytobayes.stats.evidence import unseen_share
 from cytobayes.stats.fit import Fit
-from cytobayes.stats.posterior import Posterior
-from cytobayes.stats.priors import Prior
+from cytobayes.stats.posterior import Posterior, derived
 from cytobayes.stats.weights import capped, effective_size, systematic_resample
 
 FEWEST_EFFECTIVE = 10  # draws, for a model's evidence to be more than a bound
@@ -76,10 +74,7 @@ class Posteriors:
             "persistence_min": (shared["diffusivity"][:, 0] / variance).clip(usual),
             "paused": (paused_gaits(steps, shared["speeds"]) * shared["occupancy"]).sum(axis=1),
         }
-        priors = {name: _implied(name, values) for name, values in samples.items()}
-        weights = np.full(sweeps.size, 1 / sweeps.size)
-        known = {name: MOTION_UNITS[name] for name in samples if name in MOTION_UNITS}
-        return Posterior("motion", samples, weights, priors, known)
+        return derived("motion", samples, MOTION_UNITS)
 
     def cell_model(self, timing: Timing) -> CellModel:
         sweeps, models = self._averaged(KEPT_FOR_SIMULATION, estimating=False)
@@ -169,10 +164,3 @@ def _mean_speeds(paths: Paths, count: int, rng: np.random.Generator) -> Floats:
     chunks = np.diff(np.arange(0, count + 4096, 4096).clip(max=count))
     weights = (rng.standard_exponential((size, totals.shape[1])) for size in chunks)
     return np.concatenate([np.divide(*np.einsum("qt,dt->qd", totals, each)) for each in weights])
-
-
-def _implied(name: str, values: NDArray[np.floating]) -> Prior:
-    """A derived quantity has no prior of its own, only bounds for its density."""
-    reach = 10 * float(abs(values).max()) + 1e-6
-    low = -reach if name == "drift" or name in FLOWS else 0
-    return Prior(np.array([low, 1 if name == "paused" else reach], float), "implied by the model")

@@ -1,5 +1,7 @@
 """What a likelihood fit says in plain words, and the reasons to doubt it."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from cytobayes._runtime.arguments import Floats
@@ -9,9 +11,8 @@ from cytobayes.migration.exits import edge_could_explain
 from cytobayes.migration.movement.paths import Paths
 from cytobayes.migration.movement.tables import BEYOND_DOUBT, Headway
 from cytobayes.migration.results import Fit, Movement, TrackCheck
-from cytobayes.migration.tracks.plan import FLOWS, TrackPlan
+from cytobayes.migration.tracks.plan import FLOWS
 from cytobayes.migration.wounds import Direction
-from cytobayes.stats import fit as stats
 from cytobayes.stats.posterior import Posterior
 
 FEW_COUNTED = 0.25  # of the time watched
@@ -29,49 +30,34 @@ _EDGE = (
 )
 
 
-def judged(
-    fit: stats.Fit,
-    plan: TrackPlan,
-    paths: Paths,
-    movement: Movement,
-    check: TrackCheck,
-    edges_known: bool,
-) -> Fit:
-    motion, cannot_tell = movement.motion, movement.counted == 0
-    directed = None if cannot_tell else verdicts.directed(fit)
+def judged(fit: Fit, movement: Movement, paths: Paths, edges_known: bool) -> Fit:
+    motion, cannot_tell, directed = movement.motion, fit.cannot_tell, fit.directed
     doubts = [_TOO_NEAR.format(movement.counted)] * (movement.counted < FEW_COUNTED)
     if cannot_tell:
         doubts[0] = f"The data cannot tell whether these cells move with direction. {doubts[0]}"
+    doubts += fit.warnings
     towards = "drift" in motion.samples and motion.mean("drift") > 0
-    if directed and towards and not edges_known and edge_could_explain(plan.animals):
+    if directed and towards and not edges_known and edge_could_explain(fit.animals):
         directed = None
         doubts.append(_EDGE)
     if not directed and not cannot_tell and (changes := _changing_drift(paths, motion)):
         directed = None
         doubts.append(changes)
     if not cannot_tell:
-        if failings := check.likeness.failings():
+        if isinstance(fit.check, TrackCheck) and (failings := fit.check.likeness.failings()):
             doubts.append(f"Simulated tracks do not quite move like these: {'; '.join(failings)}.")
         doubts += [*verdicts.doubts(fit), *fit.sampling.warnings()]
-    if plan.animals[0].has_wound:
-        directed, finding = _about_the_wound(fit, plan, movement, directed)
+    if fit.animals[0].has_wound:
+        directed, finding = _about_the_wound(fit, movement, directed)
     else:
         finding = _about_a_shared_direction(fit, motion, directed)
-    return Fit(
-        **vars(fit),
-        animals=plan.animals,
-        check=check,
-        answer=" ".join(filter(None, [finding, verdicts.best_model(fit)])),
-        directed=directed,
-        warnings=doubts,
-        cannot_tell=cannot_tell,
-        movement=movement,
-    ).knowing(plan.own_models)
+    answer = " ".join(filter(None, [finding, verdicts.best_model(fit)]))
+    return replace(fit, answer=answer, directed=directed, warnings=doubts)
 
 
 def _changing_drift(paths: Paths, motion: Posterior) -> str:
     """Drifts that turn round can cancel, and no law here has one."""
-    headway = Headway(paths, motion.samples)
+    headway = Headway(paths, [motion.samples])
     if headway.drifts_somewhere(paths.times):
         return _CHANGES.format("times", "time", "a shorter time")
     if paths.has_wound and headway.drifts_somewhere(paths.distances):
@@ -80,9 +66,9 @@ def _changing_drift(paths: Paths, motion: Posterior) -> str:
 
 
 def _about_the_wound(
-    fit: stats.Fit, plan: TrackPlan, movement: Movement, directed: bool | None
+    fit: Fit, movement: Movement, directed: bool | None
 ) -> tuple[bool | None, str]:
-    motion, given = movement.motion, isinstance(plan.animals[0].wound, Direction)
+    motion, given = movement.motion, isinstance(fit.animals[0].wound, Direction)
     towards, away = "towards the wound", "away from the wound"
     if given:
         towards, away = "along the given direction", "against the given direction"
@@ -108,7 +94,7 @@ def _about_the_wound(
     return directed, " ".join(filter(None, parts)).strip()
 
 
-def _about_a_shared_direction(fit: stats.Fit, motion: Posterior, directed: bool | None) -> str:
+def _about_a_shared_direction(fit: Fit, motion: Posterior, directed: bool | None) -> str:
     opening = {
         True: f"These cells move with direction: they share a velocity of {_velocity(motion)}.",
         False: _at_random(np.linalg.norm(_flow(motion), axis=0)),
