@@ -93,7 +93,7 @@ class Population:
         for animal, fit in self.fits.items():
             posteriors = [fit.posteriors[model]] * fit.has_draws(model)
             posteriors[:0] = [fit.motion] if fit.movement else []
-            for own, name in ((own, name) for own in posteriors for name in own.samples):
+            for own, name in ((p, name) for p in posteriors for name in p.samples):
                 ends = own.quantile(name, [0.5, 0.05, 0.95])
                 rows.append((animal, fit.directed, name, own.units.get(name), *ends))
         columns = "animal", "directed", "quantity", "unit", "median", "low_90", "high_90"

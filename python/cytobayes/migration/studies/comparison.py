@@ -72,7 +72,7 @@ class Comparison(Reportable):
             figures += f", a ratio of {rounded(float(np.median(self.ratios[name])))}"
         if low <= 0 <= high:
             return (
-                f"In {first}, {self.label(name)} is not clearly other than in {second}: {figures}."
+                f"In {first}, {self.label(name)} does not clearly differ from {second}: {figures}."
             )
         way = "higher" if low > 0 else "lower"
         return f"In {first}, {self.label(name)} is {way} than in {second}: {figures}."
@@ -99,7 +99,7 @@ class Comparison(Reportable):
     def _summary(self) -> list[Block]:
         if self.cannot_tell:
             return [*self.warnings]
-        return [*self.warnings, self.answer, _how(self), self.table()]
+        return [self.answer, *self.warnings, _how(self), self.table()]
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -145,7 +145,7 @@ class Comparisons(Reportable):
         told = [each for each in self.by_group.values() if not each.cannot_tell]
         widened = f"The answer's intervals allow for making {len(self)} comparisons."
         tables = (each.table() for each in told)
-        return [*self.warnings, self.answer, f"{widened} {_how(told[0])}", *tables]
+        return [self.answer, *self.warnings, f"{widened} {_how(told[0])}", *tables]
 
 
 def groups_of(result: Comparison | Comparisons) -> Mapping[str, Fit]:

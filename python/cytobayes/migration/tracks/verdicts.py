@@ -40,7 +40,9 @@ def judged(fit: Fit, movement: Movement, paths: Paths, edges_known: bool) -> Fit
     if directed and towards and not edges_known and edge_could_explain(fit.animals):
         directed = None
         doubts.append(_EDGE)
-    if not directed and not cannot_tell and (changes := _changing_drift(paths, motion)):
+    if not (directed or cannot_tell or fit.warnings) and (
+        changes := _changing_drift(paths, motion)
+    ):
         directed = None
         doubts.append(changes)
     if not cannot_tell:
