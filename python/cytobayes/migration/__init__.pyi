@@ -3,7 +3,8 @@ from .fitting import fit as fit
 from .io import read_positions as read_positions
 from .io import read_sightings as read_sightings
 from .io import read_wound as read_wound
-from .io.observations import read as read
+from .io.experiments import read as read
+from .io.experiments import read_groups as read_groups
 from .models import Model as Model
 from .observations import Observations as Observations
 from .results import Fit as Fit

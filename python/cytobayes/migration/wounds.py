@@ -1,5 +1,7 @@
 """The shapes that a wound can have, in µm. One given in x and y extends through every depth."""
 
+import re
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeAlias
@@ -156,6 +158,26 @@ def as_wound(given: Any) -> Wound:
     if points.ndim == 1 or len(points) == 1:
         return Point(points.ravel())
     return Line(points) if len(points) <= points.shape[1] else Outline(points)
+
+
+def points_from_text(text: str) -> Floats:
+    """Points as they are typed, such as "10,20 30,40"."""
+    bare = re.sub(r"[)\]]\s*,|[()\[\]]", " ", text)
+    points = re.split(r"[\s;]+", re.sub(r"\s*,\s*", ",", bare.strip()))
+    with suppress(ValueError):
+        array = np.array([point.split(",") for point in points], float)
+        if array.shape[1] in (2, 3):
+            return array
+    raise ValueError(f"wound is {text!r}, but must be points such as '10,20' or '10,20 30,40'")
+
+
+def direction_from_text(text: str) -> Direction:
+    """A direction as it is typed, such as "1,0"."""
+    try:
+        vector = np.array(text.strip("()[] ").split(","), float)
+    except ValueError:
+        raise ValueError(f"direction is {text!r}, but must be numbers such as 1,0") from None
+    return Direction(vector)
 
 
 def in_core(wound: Wound | None, reflecting: bool = False) -> "_core.migration.Wound":

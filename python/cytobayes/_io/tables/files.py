@@ -9,6 +9,7 @@ from cytobayes._io.errors import ReadError, check_archive, check_file, listing
 from cytobayes._io.tables.columns import squash
 from cytobayes._io.tables.layout import TOP_LINES, HeaderTest, find_layout
 from cytobayes._io.tables.lines import filled_lines
+from cytobayes._io.tables.rows import decode
 from cytobayes._io.tables.table import Table
 from cytobayes._io.tables.text import parse_text, read_text
 from cytobayes._runtime.extras import optional
@@ -19,6 +20,7 @@ _EXCEL_ENGINES: dict[bytes, Literal["openpyxl", "calamine"]] = {
     b"\xd0\xcf\x11\xe0": "calamine",
 }
 _XLS_ROWS = 65_536
+_LONG_LINE = 200  # bytes
 
 
 def read_table(path: Path, is_header: HeaderTest, *, labels: str = "", sheet: str = "") -> Table:
@@ -28,21 +30,37 @@ def read_table(path: Path, is_header: HeaderTest, *, labels: str = "", sheet: st
     text, so that tracks 1.1 and 1.10 stay apart. Of a workbook, `sheet` is read if it is there,
     or else the one sheet that holds such a table.
     """
-    check_file(path)
-    with path.open("rb") as file:
-        engine = _EXCEL_ENGINES.get(file.read(4))
+    engine = _engine(path)
     if engine is None:
         return read_text(path, is_header, labels)
-
-    optional("openpyxl" if engine == "openpyxl" else "python_calamine", "formats")
-    if engine == "openpyxl":
-        check_archive(path)
     with path.open("rb") as file, pd.ExcelFile(file, engine) as book:
         name = _choose_sheet(book, is_header, sheet)
         text = _as_text(book, name)
     if engine == "calamine" and text.count("\n") == _XLS_ROWS:
         raise ReadError(f"sheet {name!r} is full, so rows may be lost; export as .csv or .xlsx")
     return parse_text(text, is_header, labels, f"sheet {name!r}, row")
+
+
+def first_text(path: Path, rows: int | None = None) -> str:
+    """A text file, or a workbook's first sheet as text. With `rows`, about as many or more."""
+    engine = _engine(path)
+    with path.open("rb") as file:
+        if engine is None:
+            return decode(file.read(-1 if rows is None else rows * _LONG_LINE))
+        with pd.ExcelFile(file, engine) as book:
+            return _as_text(book, str(book.sheet_names[0]), rows)
+
+
+def _engine(path: Path) -> Literal["openpyxl", "calamine"] | None:
+    """What reads a workbook, or None for text."""
+    check_file(path)
+    with path.open("rb") as file:
+        engine = _EXCEL_ENGINES.get(file.read(4))
+    if engine is not None:
+        optional("openpyxl" if engine == "openpyxl" else "python_calamine", "formats")
+    if engine == "openpyxl":
+        check_archive(path)
+    return engine
 
 
 def _choose_sheet(book: pd.ExcelFile, is_header: HeaderTest, wanted: str) -> str:

@@ -90,6 +90,11 @@ class Table:
         labels = whole.astype("Int64") if whole.count() == names.count() else whole.fillna(names)
         return pd.Series(labels.array.take(codes, allow_fill=True))
 
+    def texts(self, column: Column) -> list[str]:
+        """The column as it was typed, with "" where a value is missing."""
+        typed = self._cells(column).astype("string").fillna("").str.strip()
+        return ["" if text in cells.MISSING else text for text in typed]
+
     def refuse(self, bad: NDArray[np.bool_], column: Column, complaint: str) -> None:
         """Raise for the first row that is `bad`, if there is one."""
         if bad.any():

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 from cytobayes._io.tables import Column, units
 from cytobayes._io.tables.columns import find
+from cytobayes.migration.io import labels
 
 
 def _axis(axis: str) -> str:
@@ -34,7 +35,6 @@ class Format:
     """Within which tracks are numbered."""
     stretch: str = ""
     """Numbers the parts of a track between its splits and merges."""
-    animal: str = "(animal|embryo|larva|fish|mouse)(id|no|nr|number)?"
     visible: str = ""
     unit: str = "units?"
     """A column that holds the unit of length."""
@@ -88,7 +88,7 @@ PLAIN = Format(
 )
 FORMATS = (TRACKMATE, IMARIS, MANUAL_TRACKING, MTRACKJ, MOSAIC, CELLPROFILER, PLAIN)
 
-LABELS = " ".join(f"{form.track} {form.animal}" for form in FORMATS)
+LABELS = " ".join([*(form.track for form in FORMATS), labels.NAMES])
 
 
 def identify(columns: Sequence[Column]) -> Format:

@@ -1,5 +1,6 @@
 """Read a wound's points from a table."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,7 @@ from cytobayes._io.errors import ReadError, blaming
 from cytobayes._io.tables import read_table, units
 from cytobayes._runtime.arguments import FilePath, Floats
 from cytobayes.migration.io import formats
+from cytobayes.migration.wounds import Wound, as_wound, points_from_text
 
 
 def read_wound(path: FilePath) -> Floats:
@@ -24,3 +26,10 @@ def read_wound(path: FilePath) -> Floats:
             if 1 < (kinds := table.labels(other).nunique()) <= len(points) / 2:
                 raise ReadError(f"{other} has {kinds} values, as if for several wounds; keep one")
     return points
+
+
+def wound_from_text(text: str, folder: Path = Path()) -> Wound:
+    """A wound as it is typed: its points, or the name of a file of them in `folder`."""
+    if re.search(r"[a-df-zA-DF-Z]", text):  # a number's only letter is e
+        return as_wound(read_wound(folder / text.replace("\\", "/")))
+    return as_wound(points_from_text(text))

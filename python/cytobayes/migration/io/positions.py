@@ -8,7 +8,7 @@ import pandas as pd
 from cytobayes._io.errors import ReadError, blaming, caution, listing
 from cytobayes._io.tables import Column, Table, read_table, units
 from cytobayes._runtime.arguments import FilePath
-from cytobayes.migration.io import formats
+from cytobayes.migration.io import formats, labels
 from cytobayes.migration.io.formats import LENGTHS, Format
 from cytobayes.migration.io.trackmate_xml import read_trackmate_xml
 
@@ -18,7 +18,7 @@ Source = FilePath | pd.DataFrame
 def read_positions(source: Source) -> pd.DataFrame:
     """Read a tracker's export, a plain table or a DataFrame, without converting its units.
 
-    The columns are `time`, `x` and `y`, then whichever of `z`, `track` and `animal` the file has.
+    The columns are `time`, `x` and `y`, then any of `z`, `track`, `animal` and `group`.
     `time` is the frame number where the file has no usable time, and a spot without a track has
     a missing `track`. If TrackMate's filters hide some spots, a `visible` column says which.
 
@@ -150,9 +150,9 @@ def _add_labels(spots: pd.DataFrame, table: Table, form: Format) -> None:
             spots["track"] = within.str.cat(spots["track"].astype("string"), sep="_")
     if stretch := _filled_column(table, form, "stretch"):
         spots["stretch"] = table.labels(stretch)
-    if animal := _filled_column(table, form, "animal"):
-        spots["animal"] = table.labels(animal)
-        table.refuse(spots["animal"].isna().to_numpy(), animal, "has no value; fill in every row")
+    for role in labels.ROLES:
+        if (names := labels.read_labels(table, role)) is not None:
+            spots[role] = names
     if visible := _filled_column(table, form, "visible"):
         hidden = table.labels(visible).isin([0, "False", "FALSE", "false"])
         if hidden.any():

@@ -15,9 +15,9 @@ def read_sightings(
 ) -> pd.DataFrame:
     """Read a tracker's export, a plain table or a DataFrame, in minutes and µm.
 
-    The columns are `time`, and whichever of `distance`, `x`, `y`, `z`, `track` and `animal` the
-    file has: at least `distance` or `x`. Spots that TrackMate's filters hide are left out.
-    If a TrackMate session's tracks split or merge, `stretch` numbers the parts between.
+    The columns are `time`, and whichever of `distance`, `x`, `y`, `z`, `track`, `animal` and
+    `group` the file has: at least `distance` or `x`. Spots that TrackMate's filters hide are left
+    out. If a TrackMate session's tracks split or merge, `stretch` numbers the parts between.
 
     Args:
         source: A path or a DataFrame.
