@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Sequence
 
 from cytobayes import __version__
-from cytobayes.cli import calcium, general, migration, migration_calibrate
+from cytobayes.cli import calcium, general, migration, migration_calibrate, migration_compare
 from cytobayes.cli.console import tell
 from cytobayes.cli.options import Parser
 
@@ -27,7 +27,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    migration_calibrate.add_commands(migration.add_commands(commands))
+    group = migration.add_commands(commands)
+    migration_compare.add_commands(group)
+    migration_calibrate.add_commands(group)
     for topic in (calcium, general):
         topic.add_commands(commands)
     options = parser.parse_args(arguments)

@@ -42,13 +42,14 @@ def read_table(path: Path, is_header: HeaderTest, *, labels: str = "", sheet: st
 
 
 def first_text(path: Path, rows: int | None = None) -> str:
-    """A text file, or a workbook's first sheet as text. With `rows`, about as many or more."""
+    """A text file, or a workbook's first filled sheet as text; with `rows`, only its top."""
     engine = _engine(path)
     with path.open("rb") as file:
         if engine is None:
             return decode(file.read(-1 if rows is None else rows * _LONG_LINE))
         with pd.ExcelFile(file, engine) as book:
-            return _as_text(book, str(book.sheet_names[0]), rows)
+            texts = (_as_text(book, str(name), rows) for name in book.sheet_names)
+            return next((text for text in texts if text.strip()), "")
 
 
 def _engine(path: Path) -> Literal["openpyxl", "calamine"] | None:
