@@ -69,8 +69,9 @@ def test_synonyms_count_only_where_they_leave_no_doubt():
         (TWO, "has no group; add a column"),
         (table((10, "a", "pbs"), (20, "b", None)), "row 6: 'group' has no value"),
         (table((10, "a", "pbs"), (20, "b", "None")), "may not be None"),
-        (table((10, "a", "pbs"), (20, "b", "PBS")), "'pbs' and 'PBS' differ only in case"),
-        (table((10, "p1", "pbs"), (20, "P 1", "drug")), "'p1' and 'P 1' differ only in case"),
+        (table((10, "a", "pbs"), (20, "b", "PBS")), "'pbs' and 'PBS' differ only in"),
+        (table((10, "a", "pbs"), (20, "b", "pbs.")), "'pbs' and 'pbs.' differ only in"),
+        (table((10, "p1", "pbs"), (20, "P 1", "drug")), "'p1' and 'P 1' differ only in"),
     ],
 )
 def test_a_table_that_leaves_its_groups_in_doubt_is_refused(source, cause):

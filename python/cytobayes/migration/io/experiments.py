@@ -1,5 +1,6 @@
 """From a table or a sample sheet to the observations of each animal in each group."""
 
+import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -163,7 +164,7 @@ def _from_sheet(samples: list[Sample], scales: dict[str, Any]) -> list[_Movie]:
                 names: dict[str, Any] = sample.labels
                 movie = replace(found, label=label, settings=sample.settings, **names)
                 if movie.key in movies:
-                    within = f" in group {movie.group}" if movie.group else ""
+                    within = f" in group {movie.group}" if movie.group else ", with no group"
                     raise ReadError(
                         f"animal {movie.animal} comes twice{within}; "
                         "give each file an animal's name of its own"
@@ -198,10 +199,11 @@ def _either(name: str, in_sheet: dict[str, Any], argument: Any) -> Any:
 def _refuse_misspelt(source: Source, kind: str, names: Iterable[str]) -> None:
     seen: dict[str, str] = {}
     for name in names:
-        if (first := seen.setdefault(name.casefold().replace(" ", ""), name)) != name:
+        bare = unicodedata.normalize("NFKC", name).casefold().replace(" ", "").rstrip(".")
+        if (first := seen.setdefault(bare, name)) != name:
             raise ReadError(
-                f"{name_of(source)}: the {kind} {first!r} and {name!r} differ only in case or "
-                "spaces; spell them alike if they are one, and further apart if not"
+                f"{name_of(source)}: the {kind} {first!r} and {name!r} differ only in how "
+                "they are typed; spell them alike if they are one, and further apart if not"
             )
 
 
