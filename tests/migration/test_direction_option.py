@@ -19,7 +19,7 @@ def fit(tmp_path, capsys):
 
 def test_the_command_fits_along_the_direction_given(fit, monkeypatch):
     def report_direction(cells, **options):
-        raise ValueError(cells[0].describe())
+        raise ValueError(cells["spots"].describe())
 
     monkeypatch.setattr(migration, "fit", report_direction)
     assert "along the direction (-1, 0)" in fit("--direction=-2,0")
