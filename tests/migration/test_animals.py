@@ -198,3 +198,12 @@ ONE, TWO = animal(1, cells=3), [animal(2, cells=3), animal(3, cells=3)]
 def test_an_ambiguous_call_names_its_cause(groups, options, cause):
     with pytest.raises(ValueError, match=cause):
         migration.compare(*groups, **options)
+
+
+def test_many_animals_with_no_drift_do_not_add_up_to_one():
+    """Each has its mirror image, so that chance gives the whole no lean at all."""
+    cells = [animal(seed, cells=20, frames=8) for seed in range(8)]
+    backwards = migration.Direction((-1, 0))
+    cells += [type(a).from_positions(a.times, a.positions, backwards, a.tracks) for a in cells]
+    motion = migration.fit(cells, models=["diffusion", "inward"], **QUICK).motion
+    assert abs(motion.mean("drift")) < 0.4 * motion.samples["drift"].std()

@@ -84,7 +84,13 @@ def across_animals(pooled: Fit, fits: Mapping[str, Fit]) -> Fit:
 
 def motion_of(name: str, fits: Sequence[Fit]) -> tuple[Scale, list[Draws]]:
     speed = float(np.mean([fit.motion.mean("speed") for fit in fits]))
-    draws = [(fit.motion.samples[name][None], fit.motion.weights) for fit in fits]
+    draws = []
+    for fit in fits:
+        # Models that only pull inwards lean each animal a little, and that would not average out.
+        values = (
+            fit.movement.steady if fit.movement and name == "drift" else fit.motion.samples[name]
+        )
+        draws.append((values[None], fit.motion.weights))
     return Scale.of_motion(name, speed), draws
 
 

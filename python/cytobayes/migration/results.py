@@ -73,6 +73,7 @@ class Movement:
     """What the likelihood finds, whichever law of drift holds."""
 
     motion: Posterior
+    steady: Floats  # draws of a steady drift of either sign, which no model's prior leans
     cells: CellModel
     counted: float  # the share of the time watched whose steps tell of the drift
     flow_is_drift: bool  # a flow towards the wound cannot be told from a drift, and counts as one

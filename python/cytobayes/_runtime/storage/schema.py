@@ -183,6 +183,7 @@ KINDS = {
     "migration.Movement": Kind(
         "migration.results:Movement",
         motion="abc.Posterior",
+        steady=Array("draws"),
         cells="migration.CellModel",
         counted=_NUMBER,
         flow_is_drift=bool,

@@ -72,22 +72,25 @@ def _partners(
 ) -> Floats | None:
     """The second group's values, each moved by a draw of the mean change within an animal."""
     fits = [[*fit.by_animal.values()] for fit in (first, second)]
-    pairs = [(averaged(a, name), averaged(b, name)) for a, b in zip(*fits, strict=True)]
-    known = [(ours, theirs) for ours, theirs in pairs if ours and theirs]
-    if len(known) < 2:
-        return None
-    scale = _scale([*fits[0], *fits[1]], name, [own for pair in known for own in pair])
-    ours, theirs = (measured([scale], side) for side in zip(*known, strict=True))
+    if first.movement and name in first.motion.samples:
+        scale, draws = motion_of(name, [*fits[0], *fits[1]])
+    else:
+        pairs = [(averaged(a, name), averaged(b, name)) for a, b in zip(*fits, strict=True)]
+        known = [(ours, theirs) for ours, theirs in pairs if ours and theirs]
+        if len(known) < 2:
+            return None
+        draws = [pair[side] for side in (0, 1) for pair in known]
+        scale = _scale(first, name, draws)
+    half = len(draws) // 2
+    ours, theirs = measured([scale], draws[:half]), measured([scale], draws[half:])
     typical, prior = np.array([scale.typical_spread]), scale.standard_prior / 2
     changes = hierarchy.population(ours.less(theirs), typical, prior, DRAWS, rng)[0]
     return scale.back(scale.forth(bases) + changes[:, 0])
 
 
-def _scale(fits: Sequence[Fit], name: str, draws: Sequence[Draws]) -> Scale:
-    if fits[0].movement and name in fits[0].motion.samples:
-        return motion_of(name, fits)[0]
+def _scale(fit: Fit, name: str, draws: Sequence[Draws]) -> Scale:
     usual = float(np.mean([values[0] @ weights for values, weights in draws]))
     if name in DRIFTS:  # whose exact zeros have no place among a prior's scores
         return Scale.linear(TYPICAL_RATIO * usual)
-    prior = next(each.priors[name] for each in fits[0].posteriors.values() if name in each.samples)
+    prior = next(each.priors[name] for each in fit.posteriors.values() if name in each.samples)
     return Scale.of_parameter(prior, usual)

@@ -40,7 +40,9 @@ def fit_tracks(plan: TrackPlan, run: Run, by_animal: Mapping[str, Fit] | None = 
             own[name] = np.einsum("cdi,ij->cdj", own[name], turn)
     found = Posteriors(plan, draws, run.seed)
     share = float(paths.minutes[counted].sum() / paths.minutes.sum())
-    movement = Movement(found.motion(paths), found.cell_model(timing), share, not flows[0])
+    movement = Movement(
+        found.motion(paths), found.steady_drifts(), found.cell_model(timing), share, not flows[0]
+    )
     choice = found.fit()
     pooled = Fit(
         **vars(choice),

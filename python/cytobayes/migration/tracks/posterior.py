@@ -76,6 +76,11 @@ class Posteriors:
         }
         return derived("motion", samples, MOTION_UNITS)
 
+    def steady_drifts(self) -> Floats:
+        own = self.draws.by_model[STEADY]
+        weights = capped(own["chance"].ravel() + 1e-300, HEAVIEST_SWEEP)
+        return own["towards"].ravel()[systematic_resample(weights, self.plan.particles, 0.5)]
+
     def cell_model(self, timing: Timing) -> CellModel:
         sweeps, models = self._averaged(KEPT_FOR_SIMULATION, estimating=False)
         shared = {name: _flat(values)[sweeps] for name, values in self.draws.shared.items()}
