@@ -58,7 +58,9 @@ def _attributes(value):
             each = {p: (value.interval(p), value.probability_greater(p)) for p in value.differences}
             return _named(value, "names", "differences", "fits") | each
         case migration.Calibration():
-            return _named(value, "confusion", "coverage") | {"trials": [*map(vars, value.trials)]}
+            fields = "model", "picked", "truth", "intervals", "ranks", "widths"
+            trials = [_named(trial, *fields) for trial in value.trials]
+            return _named(value, "confusion", "coverage") | {"trials": trials}
         case calcium.WindowedFit():
             return _named(value, "clusters", "together", "windows", "converged")
         case calcium.EnsembleFit():

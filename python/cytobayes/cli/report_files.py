@@ -17,6 +17,7 @@ COMPARISON = (
     *(f"{group}_{name}" for group in ("first", "second") for name in _FIT_TABLES),
 )
 CALIBRATION = ("trials.csv", "confusion.png", "ranks.png")
+PLAN = ("power.csv", "power.png")
 
 DECONVOLUTION = ("neurons.csv", "spikes.csv", "activity.csv", "spikes.png", "chains.png")
 CALCIUM_FIT = (

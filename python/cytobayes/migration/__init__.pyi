@@ -17,6 +17,8 @@ from .studies.calibration import calibrate as calibrate
 from .studies.comparing import compare as compare
 from .studies.comparison import Comparison as Comparison
 from .studies.comparison import Comparisons as Comparisons
+from .studies.planning import ExperimentPlan as ExperimentPlan
+from .studies.planning import plan_experiment as plan_experiment
 from .wounds import Direction as Direction
 from .wounds import Line as Line
 from .wounds import Outline as Outline

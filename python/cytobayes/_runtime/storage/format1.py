@@ -51,6 +51,8 @@ def _migrate_records(value: Any) -> None:
         _migrate_records(fields)
         if value.kind == "calcium.Diagnostics":
             fields |= _convergence(fields)
+        if value.kind == "migration.Trial":
+            fields["verdict"] = None
         if value.kind == "migration.Fit":
             fields |= _MigrationFit(fields).verdicts() | {"movement": None, "population": None}
             del fields["open_field"]

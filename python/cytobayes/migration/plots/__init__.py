@@ -4,6 +4,7 @@ from cytobayes.migration.plots.checks import msd, predictive_check, step_lengths
 from cytobayes.migration.plots.directions import rose
 from cytobayes.migration.plots.drift import drift_by_distance, drift_by_time
 from cytobayes.migration.plots.field import tracks
+from cytobayes.migration.plots.planning import power
 from cytobayes.migration.plots.studies import animals, confusion, difference, ranks, sweep
 from cytobayes.stats.plots import corner, joint, marginal, model_probabilities
 
@@ -18,6 +19,7 @@ __all__ = [
     "marginal",
     "model_probabilities",
     "msd",
+    "power",
     "predictive_check",
     "ranks",
     "rose",

@@ -7,7 +7,13 @@ from cytobayes.migration import plots
 from cytobayes.migration.movement import likeness
 from cytobayes.migration.report.figures import fit_figures, panels, sweep_figure
 from cytobayes.migration.report.glossary import glossary
-from cytobayes.migration.report.methods_text import HIERARCHY, methods, priors_table, references
+from cytobayes.migration.report.methods_text import (
+    HIERARCHY,
+    data_text,
+    methods,
+    priors_table,
+    references,
+)
 from cytobayes.migration.report.tables import fit_tables
 from cytobayes.migration.report.track_methods import likelihood_methods
 from cytobayes.migration.results import Fit, Sweep, TrackCheck
@@ -55,19 +61,26 @@ def calibration_report(calibration: Calibration) -> Report:
             f"A share from {count} data sets has an error of up to {0.5 / count**0.5:.0%}."
         ],
         methods=[
-            "The models took turns as the truth, with parameters drawn from their priors. Only "
-            "the design of the data below was used, and each simulated data set was fitted afresh.",
-            *methods(
-                calibration.animals,
-                settings,
-                calibration.priors,
-                calibration.seed,
-                calibration.version,
-            ),
+            "The models took turns as the truth. Each simulated data set had the starts and times "
+            "of the data below, and was fitted afresh, with any defaults following its own cells.",
+            *_calibrated_method(calibration),
         ],
         references=references(settings),
         tables={"trials": calibration.to_pandas()},
     )
+
+
+def _calibrated_method(calibration: Calibration) -> list[Block]:
+    animals, settings, priors = calibration.animals, calibration.settings, calibration.priors
+    if settings["method"] != "likelihood":
+        return methods(animals, settings, priors, calibration.seed, calibration.version)
+    return [
+        data_text(animals, [None] * len(animals)),
+        f"The steps of the tracks were fitted by their likelihood, with cytobayes "
+        f"{calibration.version} (seed {calibration.seed}), wander={settings['wander']!r} and "
+        f"{settings['particles']:,} draws.",
+        priors_table(priors),
+    ]
 
 
 def _words(fit: Fit) -> Report:

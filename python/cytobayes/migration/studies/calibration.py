@@ -1,6 +1,6 @@
 """How well an experiment's design can answer, found by fitting data simulated from the priors."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Unpack
@@ -8,25 +8,32 @@ from typing import TYPE_CHECKING, Any, Unpack
 import numpy as np
 
 from cytobayes import _core
-from cytobayes._runtime.arguments import FilePath, Floats, whole_number
-from cytobayes._runtime.results import Block, PrintedTable, Reportable
+from cytobayes._runtime.arguments import FilePath, whole_number
+from cytobayes._runtime.results import Block, PrintedTable, Reportable, rounded
 from cytobayes._runtime.running import Run, drive
 from cytobayes._runtime.tasks import Job, Shared
-from cytobayes.abc.smc.inference import OWNER
-from cytobayes.abc.smc.metric import Metric
-from cytobayes.abc.smc.proposals import from_prior
-from cytobayes.abc.smc.sampler import Sampler
 from cytobayes.migration import choices
-from cytobayes.migration.observations import Observations, as_animals
+from cytobayes.migration.engines import engine_for
+from cytobayes.migration.observations import (
+    Animals,
+    Observations,
+    animal_names,
+    as_animals,
+    in_window,
+)
 from cytobayes.migration.options import Options, lists_options, with_defaults
+from cytobayes.migration.results import Fit
 from cytobayes.migration.snapshots.defaults import make_plan
-from cytobayes.migration.snapshots.inference import infer
 from cytobayes.migration.snapshots.plan import Plan
+from cytobayes.migration.studies.comparison import Comparison
+from cytobayes.migration.studies.sources import FittedCells, PaperCells
+from cytobayes.migration.tracks.plan import TrackPlan, plan_tracks
 
 if TYPE_CHECKING:
     import pandas as pd
 
 PARTICLES = 1000
+VERDICTS = {True: "directed", False: "random", None: "unsettled"}  # by a fit's `directed`
 
 
 @dataclass(frozen=True)
@@ -40,6 +47,7 @@ class Trial:
     intervals: dict[str, tuple[float, float]]  # of 90%
     ranks: dict[str, float]  # the posterior's weight below the truth
     widths: dict[str, float]  # of the intervals, as a share of the prior
+    verdict: str | None  # one of VERDICTS, if diffusion was among several models
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -58,6 +66,16 @@ class Calibration(Reportable):
         """For each true model, the share of its data sets in which each model was picked."""
         picks = {m: [t.picked for t in self.trials if t.model == m] for m in self.priors}
         return {m: {p: picks[m].count(p) / len(picks[m]) for p in picks} for m in picks}
+
+    @property
+    def verdicts(self) -> dict[str, dict[str, float]]:
+        """For each true model, the share of its fits that said directed, random or unsettled."""
+        said = {m: [t.verdict for t in self.trials if t.model == m] for m in self.priors}
+        return {
+            model: {verdict: own.count(verdict) / len(own) for verdict in VERDICTS.values()}
+            for model, own in said.items()
+            if None not in own
+        }
 
     @property
     def coverage(self) -> dict[str, float]:
@@ -79,11 +97,27 @@ class Calibration(Reportable):
             for name, value in t.truth.items()
         ]
         columns = "dataset", "model", "picked", "parameter", "truth", "low", "high"
-        return pd.DataFrame(rows, columns=columns)
+        verdicts = pd.Series([t.verdict for t in self.trials for _ in t.truth])
+        return pd.DataFrame(rows, columns=columns).assign(verdict=verdicts)
+
+    def describe_truth(self) -> str:
+        """What the data sets were drawn from."""
+        shared = " The animals of a data set shared one truth." * (len(self.animals) > 1)
+        if self.settings["method"] != "likelihood":
+            return (
+                "The simulated cells took Brownian steps, with parameters from the priors, and "
+                f"no untracked cell entered or left the field.{shared}"
+            )
+        own = self.settings.get("true_diffusivity")
+        size = "from its prior" if own is None else f"of {rounded(own)} µm²/min, like theirs"
+        return (
+            f"The simulated cells wandered as the given ones do, with a diffusivity {size}. Their "
+            "drift came from the priors for the given cells, whose defaults follow those cells' "
+            f"speed. No track was cut short by the edge of the field.{shared}"
+        )
 
     def _summary(self) -> list[Block]:
         right = np.mean([trial.model == trial.picked for trial in self.trials])
-        confusion = [(m, *(f"{s:.0%}" for s in row.values())) for m, row in self.confusion.items()]
         intervals = []
         for name, share in self.coverage.items():
             widths = [trial.widths.get(name, 1.0) for trial in self.trials if name in trial.truth]
@@ -91,16 +125,24 @@ class Calibration(Reportable):
         return [
             f"In {len(self.trials)} data sets simulated from the priors with this design, "
             f"the true model was picked {right:.0%} of the time.",
-            PrintedTable(("true model", *(f"picked {model}" for model in self.priors)), confusion),
+            _shares("picked", self.confusion),
+            *([_shares("called", self.verdicts)] if self.verdicts else []),
             PrintedTable(
                 ("parameter", "data sets", "90% interval covers", "share of prior"), intervals
             ),
+            self.describe_truth(),
         ]
+
+
+def _shares(verb: str, by_model: Mapping[str, Mapping[str, float]]) -> PrintedTable:
+    header = "true model", *(f"{verb} {name}" for name in next(iter(by_model.values())))
+    rows = [(model, *(f"{s:.0%}" for s in row.values())) for model, row in by_model.items()]
+    return PrintedTable(header, rows)
 
 
 @lists_options(particles=PARTICLES)
 def calibrate(
-    cells: Observations | Sequence[Observations],
+    cells: Animals,
     *,
     datasets: int = 90,
     seed: int | None = None,
@@ -110,51 +152,62 @@ def calibrate(
     progress: bool | None = None,
     **options: Unpack[Options],
 ) -> Calibration:
-    """Fit `datasets` experiments with the design of `cells`, each simulated from the priors.
+    """Simulate `datasets` experiments with the design of `cells`, and run `fit` on each.
 
-    The models take turns as the truth. The priors are never rescaled, and no untracked cell enters
-    or leaves the field. Before an experiment, `simulate_experiment` makes a stand-in for `cells`.
+    The models take turns as the truth, with parameters from the priors that a fit of `cells` would
+    begin with. For the likelihood, cells wander as those of `cells` do, and have their diffusivity
+    unless it is given a prior. Before an experiment, `simulate_experiment` makes a stand-in.
+    `plan_experiment` finds how many animals and cells a comparison needs.
     """
-    animals, given = as_animals("cells", cells), with_defaults(options, particles=PARTICLES)
-    method = choices.method(animals, given["method"] or "learned")
-    if method == "likelihood":
-        raise ValueError("calibrate simulates the paper's model: use method='learned' or 'paper'")
-    plan = make_plan(animals, given | {"method": method})
+    if isinstance(cells, Fit | Comparison):
+        raise ValueError("calibrate takes cells; to plan from a pilot's fit, use plan_experiment")
+    given = with_defaults(options, particles=PARTICLES)
+    animals = in_window(as_animals("cells", cells), given["window"])
+    engine, plan = engine_for(animals, given), _plan(animals, given)
     count = whole_number("datasets", datasets, least=len(plan.models), most=100_000)
 
     def compute(run: Run) -> Calibration:
-        saved = run.checkpoint
+        source = FittedCells.of(plan, run) if isinstance(plan, TrackPlan) else PaperCells(plan)
+        saved, shared = run.checkpoint, Shared((source, given))
+        names = [f"data set {index}" for index in range(count)]
+        todo = {n: (shared, run.seed, i) for i, n in enumerate(names) if n not in saved.steps}
         run.progress.stage("data sets", count)
-        run.progress.reach(len(saved.steps))
-        shared = Shared(plan)
-        todo = {str(i): (shared, run.seed, i) for i in range(count) if str(i) not in saved.steps}
+        run.progress.reach(count - len(todo))
         run.spread(_trial, todo, saved.put)  # whole data sets, so that even the learning is spread
-        trials = tuple(saved.steps[str(index)] for index in range(count))
-        return Calibration(
-            trials, plan.priors, plan.animals, plan.settings(), saved.seed, _core.version
-        )
+        trials, settings = tuple(saved.steps[name] for name in names), plan.settings()
+        if isinstance(source, FittedCells) and not source.plan.tight:
+            settings["true_diffusivity"] = source.diffusivity
+        return Calibration(trials, plan.priors, animals, settings, saved.seed, _core.version)
 
-    inputs = {**plan.fingerprint(), "datasets": count}
-    return drive(compute, OWNER, inputs, seed, threads, executor, checkpoint, progress)
+    owner = replace(engine.owner, name=f"calibration 1 of {engine.owner.name}")
+    # Each data set gets defaults of its own, so leaving an option out is not the same as giving it.
+    left_out = [name for name in ("dt", "bins", "field_range") if given[name] is None]
+    inputs = {**engine.inputs, "datasets": count, "defaults": left_out}
+    return drive(compute, owner, inputs, seed, threads, executor, checkpoint, progress)
 
 
-def _trial(job: Job, shared: Shared[Plan], seed: int, index: int) -> Trial:
-    own_seed = int(np.random.SeedSequence([seed, index]).generate_state(1, np.uint64)[0])
-    plan, run = shared.value, Run.within(job, own_seed)
-    design = plan.design(pooled=plan.method == "learned")
-    problem = plan.problem(design)
-    model = problem.models[index % len(problem.models)]
+def _plan(animals: tuple[Observations, ...], options: Mapping[str, Any]) -> Plan | TrackPlan:
+    method = choices.method(animals, options["method"])
+    if method == "likelihood":
+        return plan_tracks(animals, options)
+    return make_plan(animals, {**options, "method": method})
 
-    source = Sampler(replace(problem, models=[model]), run)
-    metric = Metric(design.observed)
-    drawn = source.unfiltered(next(run.numbers), from_prior([model]), metric, 1, "", table=True)
-    quantiles: Floats = drawn.points[0]
-    truth = {p: float(model.priors[p].values_at(quantiles)[j]) for j, p in enumerate(model.free)}
 
-    fit = infer(plan, problem, design.observed + drawn.results[0], run)
-    posterior = fit.posteriors[model.name]
-    names = model.free if posterior.weights.size else ()
+def _trial(
+    job: Job, shared: Shared[tuple[FittedCells | PaperCells, dict[str, Any]]], seed: int, index: int
+) -> Trial:
+    (source, options), rng = shared.value, np.random.default_rng([seed, index])
+    model, priors = [*source.plan.priors.items()][index % len(source.plan.priors)]
+    values, animals = source.draw(model, rng, job.threads)
+    truth = {name: value for name, value in values.items() if not priors[name].fixed}
+
+    run = Run.within(job, int(rng.integers(2**63)))
+    (fit,) = engine_for(animals, options).fit([animal_names(animals)], run)
+    posterior = fit.posteriors[model]
+    names = truth if posterior.weights.size else ()
     intervals = {name: posterior.interval(name) for name in names}
-    ranks = {n: float(posterior.weights[posterior.samples[n] < truth[n]].sum()) for n in names}
-    widths = {n: float(np.ptp(model.priors[n].quantiles_of(intervals[n]))) for n in names}
-    return Trial(model.name, fit.best_model, truth, intervals, ranks, widths)
+    ranks = {n: float(posterior.weights[posterior.values(n) < truth[n]].sum()) for n in names}
+    widths = {n: float(np.ptp(priors[n].quantiles_of(intervals[n]))) for n in names}
+    asked = "diffusion" in fit.posteriors and len(fit.posteriors) > 1
+    verdict = VERDICTS[fit.directed] if asked else None
+    return Trial(model, fit.best_model, truth, intervals, ranks, widths, verdict)
