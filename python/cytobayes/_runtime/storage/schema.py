@@ -168,8 +168,8 @@ KINDS = {
     "migration.Timing": Kind(
         "migration.movement.steps:Timing",
         interval=_NUMBER,
-        lasting=_NUMBER,
         correlation=_NUMBER,
+        lasting=_NUMBER,
         diffusivity=_NUMBER,
     ),
     "migration.CellModel": Kind(
