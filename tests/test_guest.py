@@ -25,9 +25,12 @@ def weights(threads=2):
     return fit.posterior().weights
 
 
+AT_START = dict(os.environ)  # a Dask cluster leaves its own thread counts there
+
+
 def printed(code, **environment):
     return subprocess.check_output(
-        [sys.executable, "-c", code], env=os.environ | environment, text=True
+        [sys.executable, "-c", code], env=AT_START | environment, text=True
     )
 
 

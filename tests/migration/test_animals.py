@@ -192,6 +192,7 @@ ONE, TWO = animal(1, cells=3), [animal(2, cells=3), animal(3, cells=3)]
         ((ONE,), {"windows": [(0, 6), (5, 9)]}, "must not overlap"),
         ((ONE,), {"windows": (0, 6)}, "a start and a stop"),
         ((ONE,), {"windows": [(0, 6), (50, 90)]}, "were seen from 0 to 15 min"),
+        (({"a": ONE, "b": ONE},), {"total_cells": [3, 4]}, "order is unclear"),
         ((ONE, ONE), {"window": (9, 2)}, "the window's stop"),
     ],
 )

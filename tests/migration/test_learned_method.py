@@ -179,7 +179,7 @@ def test_two_groups_differ_only_in_the_parameter_that_was_changed():
     assert np.median(comparison.differences["b_in"]) == pytest.approx(-2, abs=0.8)
     assert comparison.probability_greater("b_in") < 0.01
     assert 0.02 < comparison.probability_greater("diffusivity") < 0.98
-    assert "In drug, b_in is lower" in str(comparison)
+    assert "In drug, b_in (µm/min) is lower" in str(comparison)
 
 
 def test_calibration_shows_that_more_cells_pick_the_true_model_more_often():

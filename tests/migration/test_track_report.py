@@ -124,7 +124,7 @@ def test_the_methods_describe_only_what_was_fitted():
     cells = migration.simulate_experiment(20, 8, 2, start=(100, 300), tracked=True, seed=1)
     report = migration.fit([cells, cells], wander="brownian", **QUICK).report()
     text = " ".join(block for block in (*report.methods, *report.references) if type(block) is str)
-    assert all(words in text for words in ("Brownian", "Only distances", "animals shared"))
+    assert all(words in text for words in ("Brownian", "Only distances", "fitted alone"))
     assert not any(words in text for words in ("gaits", "Chib", "whole field"))
 
 

@@ -1,6 +1,5 @@
 """Fits the migration models to observations."""
 
-from collections.abc import Mapping
 from concurrent.futures import Executor
 from typing import Unpack
 
@@ -31,5 +30,4 @@ def fit(
     engine = engine_for(as_animals("cells", cells), with_defaults(options))
     running = seed, threads, executor, checkpoint, progress
     names = animal_names(cells)
-    inputs = engine.inputs | ({"names": names} if isinstance(cells, Mapping) else {})
-    return drive(lambda run: engine.fit([names], run)[0], engine.owner, inputs, *running)
+    return drive(lambda run: engine.fit([names], run)[0], engine.owner, engine.inputs, *running)

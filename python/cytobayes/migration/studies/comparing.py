@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
-from typing import Any, Unpack
+from typing import Any, Unpack, cast
 
 import numpy as np
 
@@ -63,6 +63,11 @@ def compare(
         groups = _with_control(first, control, names)
     else:
         groups = _two(first, second, names, control)
+    if np.ndim(cast(Any, options.get("total_cells"))) and (second is None or paired):
+        raise ValueError(
+            "total_cells has a value for each animal, whose order is unclear with a dict of "
+            "groups, pairs or windows: give one number, or two unpaired groups"
+        )
     members = _members(groups, bool(paired))
     animals = tuple(animal for group in members for animal in group.values())
     engine = engine_for(animals, with_defaults(options))
@@ -80,8 +85,8 @@ def compare(
         return Comparisons(found) if len(found) > 1 else found[treated[0]]
 
     inputs = {**engine.inputs, "groups": (labels, *map(len, members[:-1]))}
-    if paired or quantity or any(isinstance(group, Mapping) for group in groups.values()):
-        inputs["design"] = bool(paired), headline, [[*group] for group in members]
+    if paired or quantity:
+        inputs["design"] = bool(paired), headline
     return drive(compute, engine.owner, inputs, seed, threads, executor, checkpoint, progress)
 
 

@@ -36,7 +36,10 @@ class Comparison(Reportable):
     def warnings(self) -> list[str]:
         groups = list(zip(self.names, self.fits, strict=True))
         own = [f"{name}: {text}" for name, fit in groups for text in fit.warnings]
-        return own if self.cannot_tell else [*filter(None, (_reach(*g) for g in groups)), *own]
+        reaches = [_reach(*group) for group in groups]
+        if self.paired and len(self.fits[0].animals) == 1:
+            reaches = ["There is one animal, so this speaks only for that animal."]
+        return own if self.cannot_tell else [*filter(None, reaches), *own]
 
     @property
     def answer(self) -> str:
