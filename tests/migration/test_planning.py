@@ -82,7 +82,7 @@ def test_a_share_is_of_the_pilots_value(three):
 
 
 def test_the_smallest_sizes_are_those_that_no_other_undercuts(one):
-    power = np.array([[0.1, 0.2, 0.3], [0.5, 0.8, 0.9], [0.7, 0.9, 0.9], [0.9, 1, 1]])
+    power = np.array([[0.1, 0.2, 0.3], [0.5, 0.797, 0.9], [0.7, 0.9, 0.9], [0.9, 1, 1]])
     found = plan(one, 1, spread=1, experiments=10)
     found = replace(found, animals=(3, 4, 6, 8), cells=(10, 20, 40), power=power)
     assert found.smallest() == [(4, 20), (8, 10)]

@@ -60,8 +60,8 @@ class ExperimentPlan(Reportable):
 
     def smallest(self, power: float = ENOUGH) -> list[tuple[int, int]]:
         """The animals and cells that reach `power`, where neither count could be cut alone."""
-        reached, found = self.power >= number("power", power, above=0, most=1), []
-        fewest = len(self.cells)
+        reached = self.power.round(2) >= number("power", power, above=0, most=1)  # as it is printed
+        fewest, found = len(self.cells), []
         for animals, row in zip(self.animals, reached, strict=True):
             if row[:fewest].any():
                 fewest = int(row.argmax())
@@ -95,7 +95,7 @@ class ExperimentPlan(Reportable):
 
     def _summary(self) -> list[Block]:
         header = "animals", *(f"{cells:,} {self.counted}" for cells in self.cells)
-        each = zip(self.animals, self.power, strict=True)
+        each = zip(self.animals, self.power.round(2), strict=True)
         rows = [(animals, *(f"{chance:.0%}" for chance in row)) for animals, row in each]
         middle, *ends = map(rounded, self.spread)
         what = "of the animals' changes" if self.paired else "between animals"
