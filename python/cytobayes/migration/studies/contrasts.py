@@ -80,7 +80,7 @@ def _partners(
         if len(known) < 2:
             return None
         draws = [pair[side] for side in (0, 1) for pair in known]
-        scale = _scale(first, name, draws)
+        scale = parameter_scale(first, name, draws)
     half = len(draws) // 2
     ours, theirs = measured([scale], draws[:half]), measured([scale], draws[half:])
     typical, prior = np.array([scale.typical_spread]), scale.standard_prior / 2
@@ -88,7 +88,7 @@ def _partners(
     return scale.back(scale.forth(bases) + changes[:, 0])
 
 
-def _scale(fit: Fit, name: str, draws: Sequence[Draws]) -> Scale:
+def parameter_scale(fit: Fit, name: str, draws: Sequence[Draws]) -> Scale:
     usual = float(np.mean([values[0] @ weights for values, weights in draws]))
     if name in DRIFTS:  # whose exact zeros have no place among a prior's scores
         return Scale.linear(TYPICAL_RATIO * usual)

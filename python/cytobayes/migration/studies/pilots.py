@@ -11,7 +11,7 @@ from cytobayes.migration.population import motion_of
 from cytobayes.migration.results import Fit
 from cytobayes.migration.scales import Draws, Scale, measured
 from cytobayes.migration.studies.comparison import Comparison, Comparisons
-from cytobayes.migration.studies.contrasts import _scale, averaged, label_of, quantities
+from cytobayes.migration.studies.contrasts import averaged, label_of, parameter_scale, quantities
 from cytobayes.stats import hierarchy
 
 _TRADES_OFF = (
@@ -43,7 +43,7 @@ class Pilot:
         if groups[0].movement and name in groups[0].motion.samples:
             scale, draws = motion_of(name, every)
         else:
-            scale, doubts = _scale(groups[0], name, draws), [_TRADES_OFF.format(name)]
+            scale, doubts = parameter_scale(groups[0], name, draws), [_TRADES_OFF.format(name)]
         first, last = measured([scale], draws[:size]), measured([scale], draws[-size:])
         counts = np.array([[_count(fit.animals[0]) for fit in own] for own in fits])
         (values,), weights = _draws(groups[-1], name)
