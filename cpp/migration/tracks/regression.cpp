@@ -7,7 +7,11 @@
 namespace cytobayes::migration::tracks {
 namespace {
 
-using enum Regression::Term;
+// Clang 14 cannot compile this file with `using enum`.
+constexpr auto kResponse = Regression::kResponse, kAmplitude = Regression::kAmplitude,
+               kAway = Regression::kAway, kCarried = Regression::kCarried,
+               kFlow = Regression::kFlow, kCarriedFlow = Regression::kCarriedFlow,
+               kTerms = Regression::kTerms;
 
 // The terms before kFlow are arrows. Each flow's is a number, the same along every axis.
 constexpr std::size_t arrows = kFlow, arrow_pairs = arrows * (arrows + 1) / 2;
