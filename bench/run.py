@@ -1,4 +1,4 @@
-"""Every speed benchmark, as Markdown tables and one plot. It needs the machine for 20 minutes."""
+"""Every speed benchmark, as Markdown tables and one plot. It needs the machine for 30 minutes."""
 
 import os
 from unittest import mock
@@ -10,6 +10,7 @@ import calcium_fits
 import calcium_kernels
 import migration_fits
 import migration_kernels
+import track_fits
 from timing import SHOWN
 
 PLOT = "docs/images/speed.png"
@@ -29,6 +30,7 @@ def ratios():
             yield f"{row['kernel']} / {row['peer']}", row["× peer"]
     yield "whole ABC run / pyABC", table("paper's method")[1]["AVX-512 × pyABC"]
     yield "a user's numba model / pyABC", table("10 µs")[0]["× pyABC"]
+    yield "effective draws of tracks / NUTS", table("NUTS")[1]["× NUTS"]
     yield "effective spike draws / plain Gibbs", table("Uncertain spikes")[1]["ratio"]
     usual = table("deconvolved")[1]
     yield "deconvolving short traces / OASIS", usual["OASIS, s"] / usual["ours, s"]
@@ -50,7 +52,8 @@ def plot():
 
 
 if __name__ == "__main__":
-    for part in (calcium_fits, calcium_kernels, migration_kernels, migration_fits, abc_backend):
+    parts = calcium_fits, calcium_kernels, migration_kernels, migration_fits, track_fits
+    for part in (*parts, abc_backend):
         with mock.patch.dict(os.environ):  # Dask sets limits that later processes would inherit
             part.main()
     plot()
