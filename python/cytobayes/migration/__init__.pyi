@@ -1,4 +1,5 @@
 from . import plots as plots
+from .checks import PredictiveCheck as PredictiveCheck
 from .fitting import fit as fit
 from .io import read_positions as read_positions
 from .io import read_sightings as read_sightings
@@ -8,7 +9,6 @@ from .io.experiments import read_groups as read_groups
 from .models import Model as Model
 from .observations import Observations as Observations
 from .results import Fit as Fit
-from .results import PredictiveCheck as PredictiveCheck
 from .results import Sweep as Sweep
 from .simulation import simulate as simulate
 from .simulation import simulate_experiment as simulate_experiment

@@ -11,9 +11,9 @@ from numpy.typing import ArrayLike
 from cytobayes._runtime.arguments import Floats, real_array, resolve_seed
 from cytobayes._runtime.results import Block, PrintedTable, Reportable, rounded
 from cytobayes._runtime.threads import resolve_threads
+from cytobayes.migration.checks import PredictiveCheck
 from cytobayes.migration.models import Model
 from cytobayes.migration.movement.cells import CellModel, with_new_tracks
-from cytobayes.migration.movement.likeness import Likeness
 from cytobayes.migration.movement.paths import Paths
 from cytobayes.migration.movement.tables import Headway
 from cytobayes.migration.observations import Observations
@@ -32,40 +32,7 @@ from cytobayes.stats.weights import effective_size
 if TYPE_CHECKING:
     import pandas as pd
 
-REPLICATES = 400
 _CUTS = (0, 0.025, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5)  # of a sweep, as quantiles of b_out's prior
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class PredictiveCheck:
-    """The observed histograms beside those of experiments simulated from the posterior.
-
-    `p_value` is the share of those that lie as far from their mean as the data do.
-    """
-
-    p_value: float
-    edges: Floats  # (bins + 1,)
-    ages: Floats  # (rows, 2): the least and most minutes since a row's cells first appeared
-    observed: Floats  # (rows, bins)
-    band: Floats  # (3, rows, bins): the 5th, 50th and 95th percentiles
-
-    def __repr__(self) -> str:
-        return f"Posterior predictive p = {self.p_value:.2g}, from {REPLICATES} replicates"
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class TrackCheck(PredictiveCheck):
-    """Real tracks beside tracks simulated from the posterior. `p_value` is that of `likeness`."""
-
-    likeness: Likeness
-
-    def __repr__(self) -> str:
-        misfits = self.likeness.misfits
-        return (
-            f"Simulated tracks have {misfits['msd']:.2f} times the real MSD at worst, step lengths "
-            f"within {misfits['step_lengths']:.2f} (KS distance), and a mean cosine of turns "
-            f"within {misfits['turning']:.2f}; p = {self.p_value:.2g}"
-        )
 
 
 @dataclass(frozen=True, eq=False)

@@ -152,7 +152,7 @@ KINDS = {
         positions=(Array("sightings", "axes"), None),
         left_out=int,
     ),
-    "migration.PredictiveCheck": Kind("migration.results:PredictiveCheck", **_CHECK),
+    "migration.PredictiveCheck": Kind("migration.checks:PredictiveCheck", **_CHECK),
     "migration.Likeness": Kind(
         "migration.movement.likeness:Likeness",
         lags_min=Array("lags"),
@@ -163,7 +163,7 @@ KINDS = {
         cosines=Array("sets"),
     ),
     "migration.TrackCheck": Kind(
-        "migration.results:TrackCheck", **_CHECK, likeness="migration.Likeness"
+        "migration.checks:TrackCheck", **_CHECK, likeness="migration.Likeness"
     ),
     "migration.Timing": Kind(
         "migration.movement.steps:Timing",

@@ -6,8 +6,9 @@ from matplotlib.ticker import LogLocator, NullLocator
 
 from cytobayes._runtime.arguments import Floats, whole_number
 from cytobayes._runtime.plotting import COLOURS, axes
+from cytobayes.migration.checks import TrackCheck
 from cytobayes.migration.movement.likeness import Likeness
-from cytobayes.migration.results import AbsentError, Fit, TrackCheck
+from cytobayes.migration.results import AbsentError, Fit
 
 
 def msd(fit: Fit, ax: Axes | None = None) -> Axes:

@@ -10,9 +10,10 @@ from matplotlib.axes import Axes
 from cytobayes._runtime.plotting import COLOURS, literal
 from cytobayes._runtime.results import rounded
 from cytobayes.migration import plots
+from cytobayes.migration.checks import TrackCheck
 from cytobayes.migration.plots.cells import ways
 from cytobayes.migration.plots.drift import drift_table
-from cytobayes.migration.results import Fit, Sweep, TrackCheck
+from cytobayes.migration.results import Fit, Sweep
 from cytobayes.migration.wounds import Outline
 from cytobayes.report import Illustration, new_figure
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from cytobayes._runtime.results import Block
 from cytobayes.migration import plots
+from cytobayes.migration.checks import TrackCheck
 from cytobayes.migration.movement import likeness
 from cytobayes.migration.report.figures import fit_figures, panels, sweep_figure
 from cytobayes.migration.report.glossary import glossary
@@ -16,7 +17,7 @@ from cytobayes.migration.report.methods_text import (
 )
 from cytobayes.migration.report.tables import fit_tables
 from cytobayes.migration.report.track_methods import likelihood_methods
-from cytobayes.migration.results import Fit, Sweep, TrackCheck
+from cytobayes.migration.results import Fit, Sweep
 from cytobayes.migration.studies.calibration import Calibration
 from cytobayes.report import Illustration, Report, new_figure
 

@@ -10,7 +10,7 @@ from cytobayes._runtime.running import Run
 from cytobayes.abc.smc.metric import Metric
 from cytobayes.abc.smc.proposals import Proposal
 from cytobayes.abc.smc.sampler import Sampler
-from cytobayes.migration.results import REPLICATES, PredictiveCheck
+from cytobayes.migration.checks import REPLICATES, PredictiveCheck
 from cytobayes.migration.snapshots.design import Design
 from cytobayes.migration.snapshots.plan import Plan
 from cytobayes.stats.weights import systematic_resample

@@ -4,9 +4,10 @@ from dataclasses import replace
 
 from cytobayes import abc
 from cytobayes.migration import verdicts
+from cytobayes.migration.checks import PredictiveCheck
 from cytobayes.migration.exits import edge_could_explain
 from cytobayes.migration.observations import Observations
-from cytobayes.migration.results import Fit, PredictiveCheck
+from cytobayes.migration.results import Fit
 from cytobayes.migration.snapshots.open_field import has_moved
 from cytobayes.migration.snapshots.predictive import POOR_FIT
 

@@ -6,10 +6,10 @@ from cytobayes._runtime.arguments import Floats
 from cytobayes._runtime.running import Run
 from cytobayes._runtime.threads import resolve_threads
 from cytobayes.migration.binning import POOLED_AGES, age_pools
+from cytobayes.migration.checks import TrackCheck
 from cytobayes.migration.movement.cells import CellModel
 from cytobayes.migration.movement.likeness import Measures
 from cytobayes.migration.movement.paths import Paths
-from cytobayes.migration.results import TrackCheck
 from cytobayes.migration.tracks.plan import TrackPlan
 
 SIMULATED_STEPS = 200_000  # in all, which sets the number of simulations

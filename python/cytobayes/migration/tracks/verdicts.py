@@ -7,10 +7,11 @@ import numpy as np
 from cytobayes._runtime.arguments import Floats
 from cytobayes._runtime.results import rounded
 from cytobayes.migration import verdicts
+from cytobayes.migration.checks import TrackCheck
 from cytobayes.migration.exits import edge_could_explain
 from cytobayes.migration.movement.paths import Paths
 from cytobayes.migration.movement.tables import BEYOND_DOUBT, Headway
-from cytobayes.migration.results import Fit, Movement, TrackCheck
+from cytobayes.migration.results import Fit, Movement
 from cytobayes.migration.tracks.plan import FLOWS
 from cytobayes.migration.wounds import Direction
 from cytobayes.stats.posterior import Posterior
