@@ -30,7 +30,7 @@ def ratios():
             yield f"{row['kernel']} / {row['peer']}", row["× peer"]
     yield "whole ABC run / pyABC", table("paper's method")[1]["AVX-512 × pyABC"]
     yield "a user's numba model / pyABC", table("10 µs")[0]["× pyABC"]
-    yield "effective draws of tracks / NUTS", table("NUTS")[1]["× NUTS"]
+    yield "effective draws of tracks / NUTS", table("NUTS")[1]["× NUTS, by chain"]
     yield "effective spike draws / plain Gibbs", table("Uncertain spikes")[1]["ratio"]
     usual = table("deconvolved")[1]
     yield "deconvolving short traces / OASIS", usual["OASIS, s"] / usual["ours, s"]
