@@ -1,5 +1,8 @@
 """What the default fit of tracks says, on cells from simulators that are not its own model."""
 
+import runpy
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,6 +10,7 @@ import pytest
 import cytobayes
 from cytobayes import migration
 
+TUMBLERS = Path(__file__).parents[2] / "bench/tumblers.py"
 MODELS = ["diffusion", "inward"]
 FAR_LINE = [(400, 0), (400, 1)]
 
@@ -198,3 +202,11 @@ def test_real_controls_with_their_tracks_turned_at_random_share_no_direction(rea
         fit = fit_of(np.stack([turned.real, turned.imag], axis=2), None)
         scores += [score(fit, name, 0) for name in ("flow_x", "flow_y")]
     assert np.sqrt(np.mean(np.square(scores))) < 1.7
+
+
+def test_tracks_that_break_often_do_not_turn_a_drift_into_a_depletion():
+    scene = runpy.run_path(str(TUMBLERS))["Scene"](bias=0.3, loss=0.1)
+    rng = np.random.default_rng(9)
+    fit = migration.fit(scene.watch(*scene.move(rng), rng), particles=1000, seed=1)
+    assert fit.motion.mean("drift") == pytest.approx(fit.drift_by_time()["drift"].mean(), rel=0.3)
+    assert "receptors" not in fit.answer

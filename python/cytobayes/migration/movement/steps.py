@@ -13,6 +13,7 @@ from cytobayes._runtime.memory import check_memory
 from cytobayes.migration.movement.paths import Paths
 
 MOST_CORRELATION = 0.9999
+LEAST_HEADING = 0.1  # a correlation
 LONG_LAG = 4  # frames
 _LANES, _BYTES_PER_CHAIN_STEP = 16, 40
 
@@ -97,6 +98,11 @@ class Timing:
         correlation = correlation_at(1, 0 if brownian else MOST_CORRELATION)
         diffusivity = float(square / (2 * paths.axes) * (1 + correlation) / (1 - correlation))
         return cls(paths.interval, correlation, correlation_at(LONG_LAG, correlation), diffusivity)
+
+    @property
+    def heading_fades(self) -> bool:
+        """Whether cells keep a heading from frame to frame, but not for long."""
+        return self.correlation > max(LEAST_HEADING, 2 * self.lasting)
 
     def learning(self, paths: Paths) -> Floats:
         """Each step's weight in the best guess, so far, of a velocity that its cell keeps.

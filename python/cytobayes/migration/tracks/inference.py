@@ -30,10 +30,13 @@ def fit_groups(plan: TrackPlan, groups: Groups, run: Run) -> list[Fit]:
 def fit_tracks(plan: TrackPlan, run: Run, by_animal: Mapping[str, Fit] | None = None) -> Fit:
     paths = Paths(plan.animals)
     brownian, clearance = plan.wander == "brownian", Clearance.of(paths)
-    timing, counted = Timing.of(paths, brownian), clearance.of_both
+    timing = Timing.of(paths, brownian)
+    # A first step carries a heading that was never seen, which a drift could be made to stand for.
+    used = clearance.of_wound & (paths.follows | (not timing.heading_fades))
+    counted = used & clearance.of_edge
     turn, flows = _flow_axes(paths, counted)
     # Cells that rest at the edge have gaits that no other cell may show.
-    steps = Steps.of(paths, timing, turn).only(counted, counted if brownian else clearance.of_wound)
+    steps = Steps.of(paths, timing, turn).only(counted, counted if brownian else used)
     draws = run_chains(plan, steps, flows, run)
     for own in draws.by_model.values():
         for name in ("flow", "carried_flow"):
