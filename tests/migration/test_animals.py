@@ -208,3 +208,12 @@ def test_many_animals_with_no_drift_do_not_add_up_to_one():
     cells += [type(a).from_positions(a.times, a.positions, backwards, a.tracks) for a in cells]
     motion = migration.fit(cells, models=["diffusion", "inward"], **QUICK).motion
     assert abs(motion.mean("drift")) < 0.4 * motion.samples["drift"].std()
+
+
+def test_a_group_that_cannot_tell_leaves_the_others_their_replicates():
+    times = np.repeat(np.arange(5) * 10, [10, 20, 40, 60, 80])
+    filling = migration.Observations(times, np.random.default_rng(0).uniform(0, 300, times.size))
+    steady = [migration.simulate_experiment(20, 4, 10, dt=10, seed=seed) for seed in (1, 2)]
+    found = migration.compare(filling, steady, models=["diffusion"], dt=10, particles=100, seed=1)
+    assert found.cannot_tell
+    assert [*found.fits[1].by_animal] == ["1", "2"]

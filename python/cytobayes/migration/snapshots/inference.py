@@ -26,9 +26,10 @@ def fit_groups(plan: Plan, groups: Groups, run: Run) -> list[Fit]:
     """A fit of each group, under the same priors, with the default ones scaled to suit them all."""
     plans = [plan.for_animals(part) for part in slices(groups)]
     fits = _fit_rescaling(plans, run)
-    if plan.method == "learned" and not any(fit.cannot_tell for fit in fits):
+    if plan.method == "learned" and not all(fit.cannot_tell for fit in fits):
         scaled = replace(plan, rescaled=fits[0].settings["rescaled"])
-        fits = list(map(across_animals, fits, fit_each(_fit_alone, scaled, groups, run)))
+        each = zip(fits, fit_each(_fit_alone, scaled, groups, run), strict=True)
+        fits = [fit if fit.cannot_tell else across_animals(fit, own) for fit, own in each]
     return list(map(_within_view, fits, plans))
 
 
